@@ -1,0 +1,42 @@
+/* What an ONNX model and the files beside it say, read without any runtime. Immutable. */
+#pragma once
+
+#include "model/labels.h"
+#include "tensor/shape.h"
+#include "video/preprocess.h"
+
+/* What turns an output into scores. */
+typedef enum {
+  HV_ACTIVATION_AUTO, /* only as a property's value: never in an HvModelPort */
+  HV_ACTIVATION_SOFTMAX,
+  HV_ACTIVATION_SIGMOID,
+  HV_ACTIVATION_NONE,
+} HvActivation;
+
+typedef struct {
+  char *name;    /* in the graph */
+  HvShape shape; /* HV_DIM_FREE where the graph leaves a dimension open */
+  gboolean ranked; /* FALSE for an output whose shape the graph does not give at all */
+  char *dim_names[HV_MAX_RANK]; /* of the free dimensions that have one */
+  char *id;                     /* the tensor id that a .modelinfo gives, or NULL */
+  gboolean column_major;        /* a .modelinfo labels it so; the data is row-major all the same */
+  HvActivation activation;      /* outputs: none if the graph has applied one already */
+} HvModelPort;
+
+typedef struct {
+  char *path;
+  char *checksum; /* of the content, external weights included */
+  HvModelPort input;
+  HvModelPort *outputs;
+  guint n_outputs;
+  char *group_id; /* from a .modelinfo, or NULL */
+  HvPreprocess preprocess;
+  int width, height; /* the size that a config names, for a graph that leaves it open; or 0 */
+  HvLabels *labels;  /* or NULL */
+} HvModel;
+
+HvModel *hv_model_load(const char *path, GError **error);
+HvModel *hv_model_ref(HvModel *model);
+void hv_model_unref(HvModel *model);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HvModel, hv_model_unref)
