@@ -68,8 +68,11 @@ use_real_hardware() {
 # libgsthip asks for the names of ROCm 7 first, and no conda environment here has those, so the
 # run paths of conda's libraries cannot put a real runtime before the simulator.
 use_simulator() {
-  local simulator=tests/simulator
-  compile $simulator/{libamdhip64.so.7,libhiprtc.so.7,libonnxruntime-standin.so}
+  local simulator=tests/simulator libraries
+  mapfile -t libraries < <(ninja -C "$build" -t targets all | cut -d : -f 1 |
+    grep -E "^$simulator/[^/]+\.so[.0-9]*$")
+  ((${#libraries[@]})) || die "$simulator builds no library"
+  compile "${libraries[@]}"
   prepend LD_LIBRARY_PATH "$build/$simulator"
   export GST_HIPVISION_ONNXRUNTIME=$build/$simulator/libonnxruntime-standin.so
   use_plugin

@@ -2,7 +2,8 @@
 
 need_linters() {
   need_toolchain lint
-  need_environment lint clang-format=22.1.0 clang-tools=22.1.0 shellcheck=0.11.0
+  # clang brings the compiler's own headers, which clang-tidy reads.
+  need_environment lint clang{,-format,-tools}=22.1.0 shellcheck=0.11.0
   linters=$environments/lint/bin
   cd "$root" || exit
 }
@@ -27,7 +28,7 @@ clang_format() {
 format_sources() {
   need_linters
   clang_format -i
-  ruff check --quiet --select I --fix
+  ruff check --quiet --select I --fix-only
   ruff format --quiet
 }
 

@@ -61,7 +61,11 @@ def show(message: Any) -> None:
     elif message.type == Gst.MessageType.WARNING:
         print(f"warning: {message.parse_warning()[0].message}", file=sys.stderr)
     elif message.type == Gst.MessageType.ERROR:
-        print(f"error: {message.parse_error()[0].message}", file=sys.stderr)
+        error = message.parse_error()[0]
+        if error.matches(Gst.CoreError.quark(), Gst.CoreError.MISSING_PLUGIN):
+            # uridecodebin blames a missing plugin even for a file that has only sound.
+            print("error: found no video that this GStreamer can decode", file=sys.stderr)
+        print(f"error: {error.message}", file=sys.stderr)
 
 
 def play(pipeline: Any) -> bool:
