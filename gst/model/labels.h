@@ -1,7 +1,11 @@
-/* Names of classes, from the files that come with models. Immutable, so any thread may read them. */
+/* Names of classes, from the files that come with models. Immutable, so any thread may read them.
+ */
 #pragma once
 
 #include <glib.h>
+
+#define HV_MAX_LABELS 1000000
+#define HV_MAX_LABEL_BYTES 4096
 
 typedef struct HvLabels HvLabels;
 

@@ -1,1 +1,16 @@
-model_sources = files()
+model_sources = files(
+  'checksum.c',
+  'config.c',
+  'files.c',
+  'labels-text.c',
+  'labels.c',
+  'model.c',
+  'modelinfo.c',
+  'onnx-activation.c',
+  'onnx.c',
+  'protobuf.c',
+  'sources.c',
+  'timm.c',
+  'transformers.c',
+  'ultralytics.c',
+)

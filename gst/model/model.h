@@ -5,6 +5,9 @@
 #include "tensor/shape.h"
 #include "video/preprocess.h"
 
+#define HV_MAX_MODEL_OUTPUTS 1024
+#define HV_MAX_MODEL_SIDE 16384 /* of the width and height that a file names */
+
 /* What turns an output into scores. */
 typedef enum {
   HV_ACTIVATION_AUTO, /* only as a property's value: never in an HvModelPort */
@@ -14,9 +17,9 @@ typedef enum {
 } HvActivation;
 
 typedef struct {
-  char *name;    /* in the graph */
-  HvShape shape; /* HV_DIM_FREE where the graph leaves a dimension open */
-  gboolean ranked; /* FALSE for an output whose shape the graph does not give at all */
+  char *name;                   /* in the graph */
+  HvShape shape;                /* HV_DIM_FREE where the graph leaves a dimension open */
+  gboolean ranked;              /* FALSE for an output whose shape the graph does not give at all */
   char *dim_names[HV_MAX_RANK]; /* of the free dimensions that have one */
   char *id;                     /* the tensor id that a .modelinfo gives, or NULL */
   gboolean column_major;        /* a .modelinfo labels it so; the data is row-major all the same */
@@ -35,6 +38,7 @@ typedef struct {
   HvLabels *labels;  /* or NULL */
 } HvModel;
 
+/* Any thread may call. While its files are unchanged, a path's callers share one model. */
 HvModel *hv_model_load(const char *path, GError **error);
 HvModel *hv_model_ref(HvModel *model);
 void hv_model_unref(HvModel *model);

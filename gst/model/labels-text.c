@@ -1,0 +1,139 @@
+/* Label files with a class on each line. The whole file decides its form, never a single line, so
+ * that "7 Up" among other names is a name. */
+#include <string.h>
+
+#include "error.h"
+#include "model/labels-private.h"
+
+typedef enum { BLANK, NAME, REMARK, WITH_ID, WITH_SYNSET, KIND_COUNT } Kind;
+
+typedef struct {
+  Kind kind;
+  char *text;
+  char *id, *id_end, *name; /* within text, for WITH_ID and WITH_SYNSET */
+  gboolean csv;             /* the separator is one that spreadsheets write */
+} Line;
+
+#define DIGITS "0123456789"
+#define SPACES " \t"
+
+static gboolean is_header(const char *text) {
+  return g_regex_match_simple("^\"?(id|idx|index|(class|label)[ _]?(id|index)?)?\"?\\s*[,;\\t ]\\s*"
+                              "\"?(names?|(class|label|display|category)[ _]?(name)?)\"?$",
+                              text, G_REGEX_CASELESS, 0);
+}
+
+static Line classify(char *text, gboolean first) {
+  Line line = {.kind = *text ? NAME : BLANK, .text = text};
+  if (*text == '#' || (first && is_header(text))) {
+    line.kind = REMARK;
+    return line;
+  }
+  gboolean quoted = *text == '"';
+  line.id = text + quoted;
+  gboolean synset = *line.id == 'n';
+  gsize digits = strspn(line.id + synset, DIGITS);
+  line.id_end = line.id + synset + digits;
+  if (digits == 0 || (synset && digits != 8) || (quoted && *line.id_end != '"'))
+    return line;
+
+  char *gap = line.id_end + quoted;
+  char *mark = gap + strspn(gap, SPACES);
+  gboolean marked = *mark && strchr(",;:", *mark);
+  line.name = mark + marked + strspn(mark + marked, SPACES);
+  line.csv = marked ? *mark != ':' : *gap == '\t';
+  if (line.name > gap && *line.name)
+    line.kind = synset ? WITH_SYNSET : WITH_ID;
+  return line;
+}
+
+/* Without the blank lines at the end. */
+static GArray *split(const char *path, char *text, GError **error) {
+  g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
+  gboolean first = TRUE;
+  for (char *rest = g_strchomp(text); *rest;) {
+    char *start = rest, *end = rest + strcspn(rest, "\r\n");
+    rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+    *end = '\0';
+    if (lines->len > 2 * HV_MAX_LABELS) {
+      hv_fail(error, HV_ERROR_FILE, "%s is past the limit of %d labels", path, HV_MAX_LABELS);
+      return NULL;
+    }
+    Line line = classify(g_strstrip(start), first);
+    first &= line.kind == BLANK || *line.text == '#';
+    g_array_append_val(lines, line);
+  }
+  return g_steal_pointer(&lines);
+}
+
+/* Whether there is a 0, or a 1 and then a 2, as there seldom is among numbers in names. */
+static gboolean ids_count_up(const GArray *lines) {
+  guint64 previous = G_MAXUINT64;
+  for (guint i = 0; i < lines->len; i++) {
+    const Line *line = &g_array_index(lines, Line, i);
+    if (line->kind != WITH_ID)
+      continue;
+    guint64 id = g_ascii_strtoull(line->id, NULL, 10);
+    if (id == 0 || (previous == 1 && id == 2))
+      return TRUE;
+    previous = id;
+  }
+  return FALSE;
+}
+
+static Kind decide_form(const GArray *lines) {
+  guint count[KIND_COUNT] = {0};
+  for (guint i = 0; i < lines->len; i++)
+    count[g_array_index(lines, Line, i).kind]++;
+  if (count[WITH_SYNSET] > count[NAME] + count[WITH_ID])
+    return WITH_SYNSET;
+  guint others = count[NAME] + count[WITH_SYNSET];
+  if (count[WITH_ID] > others && (others + count[REMARK] == 0 || ids_count_up(lines)))
+    return WITH_ID;
+  return NAME;
+}
+
+/* Undoes CSV quoting, if all of @name is one quoted field. */
+static char *unquote(const char *name) {
+  if (*name != '"' || !g_regex_match_simple("^\"([^\"]|\"\")*+\"$", name, 0, 0))
+    return g_strdup(name);
+  GString *inner = g_string_new_len(name + 1, strlen(name) - 2);
+  g_string_replace(inner, "\"\"", "\"", 0);
+  return g_string_free_and_steal(inner);
+}
+
+static gboolean add_line(HvLabels *labels, Kind form, Line *line, GError **error) {
+  for (const char *c = line->text; *c; c++) {
+    if (g_ascii_iscntrl(*c) && *c != '\t')
+      return hv_fail(error, HV_ERROR_FILE, "the control character 0x%02x is not text", *c);
+  }
+  if (form == NAME && line->kind == BLANK)
+    return hv_fail(
+        error, HV_ERROR_FILE,
+        "a blank line could be a class without a name, or nothing. Name it or remove it");
+  if (form == NAME)
+    return hv_labels_add(labels, NULL, line->text, error);
+  if (line->kind == BLANK || line->kind == REMARK)
+    return TRUE;
+  if (line->kind != form)
+    return hv_fail(error, HV_ERROR_FILE,
+                   "most lines are an id and a name, but this one is not. Give it both; or, if the "
+                   "numbers are part of the names, write a JSON list");
+  g_autofree char *name = line->csv ? unquote(line->name) : g_strdup(line->name);
+  *line->id_end = '\0';
+  return hv_labels_add(labels, form == WITH_ID ? line->id : NULL, name, error);
+}
+
+gboolean hv_labels_add_lines(HvLabels *labels, const char *path, char *text, GError **error) {
+  g_autoptr(GArray) lines = split(path, text, error);
+  if (!lines)
+    return FALSE;
+  Kind form = decide_form(lines);
+  for (guint i = 0; i < lines->len; i++) {
+    if (!add_line(labels, form, &g_array_index(lines, Line, i), error)) {
+      g_prefix_error(error, "%s:%u: ", path, i + 1);
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
