@@ -52,6 +52,8 @@ typedef struct {
   /* Makes the nth such call from now fail, once: 1 is the next, and 0 disarms. */
   void (*fail_nth)(HipsimOperation operation, unsigned n);
 
+  int (*n_devices)(void);
+
   /* The device whose memory holds all of this range, or -1. */
   int (*device_of)(const void *address, size_t size);
 

@@ -67,4 +67,18 @@ simulator_compiler = shared_library('hiprtc',
 )
 simulator_libs = [simulator_runtime, simulator_compiler]
 
+gst_libdir = dependency('gstreamer-1.0').get_variable('libdir')
+onnxruntime_libdir = gst_libdir
+if get_option('onnxruntime_prefix') != ''
+  onnxruntime_libdir = get_option('onnxruntime_prefix') / 'lib'
+endif
+onnxruntime_standin = shared_library('onnxruntime-standin',
+  'onnxruntime/control.c', 'onnxruntime/entry.c', 'onnxruntime/tensors.c',
+  kwargs: simulator_options + {
+    'c_args': [simulator_args, f'-DSTANDIN_LIBRARY_DIR="@onnxruntime_libdir@"'],
+    'dependencies': [simulator_deps, onnxruntime],
+  },
+  link_args: '-Wl,-z,nodelete',
+)
+
 subdir('self-test')

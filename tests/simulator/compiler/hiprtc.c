@@ -83,10 +83,10 @@ hiprtcResult hiprtcCompileProgram(hiprtcProgram program, int n_options, const ch
   g_string_truncate(program->log, 0);
   g_clear_pointer(&program->object, g_bytes_unref);
 
-  g_autofree const char **defines = g_new0(const char *, MAX(n_options, 0) + 1);
-  for (int i = 0, n_defines = 0; i < n_options; i++) {
+  g_autoptr(GPtrArray) defines = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+  for (int i = 0; i < n_options; i++) {
     if (g_str_has_prefix(options[i], "-D") || g_str_has_prefix(options[i], "-U")) {
-      defines[n_defines++] = options[i];
+      g_ptr_array_add(defines, (void *)options[i]);
     } else if (!is_ignored_option(options[i])) {
       g_string_printf(program->log, "error: the simulator does not know %s\n", options[i]);
       return HIPRTC_ERROR_INVALID_OPTION;
@@ -96,7 +96,8 @@ hiprtcResult hiprtcCompileProgram(hiprtcProgram program, int n_options, const ch
   if (hipsim_compilation_must_fail())
     g_string_assign(program->log, "error: a test made this compilation fail\n");
   else
-    program->object = sim_toolchain_build(program->files, program->name, defines, program->log);
+    program->object = sim_toolchain_build(program->files, program->name,
+                                          (const char *const *)defines->pdata, program->log);
   if (!program->object)
     return HIPRTC_ERROR_COMPILATION;
   hipsim_count_compilation();

@@ -20,7 +20,9 @@ void sim_unlock(pthread_mutex_t **lock) {
 }
 
 bool sim_must_fail(HipsimOperation operation) {
-  return calls_until_failure[operation] > 0 && --calls_until_failure[operation] == 0;
+  if (calls_until_failure[operation] == 0)
+    return false;
+  return --calls_until_failure[operation] == 0;
 }
 
 /* Handles are kept complemented, so that LeakSanitizer still reports one that a caller loses. */
@@ -72,4 +74,5 @@ static bool copy_unordered(void *to, const void *from, size_t size) {
   return sim_copy_unordered(to, from, size);
 }
 
-HIPSIM_EXPORT const HipsimHooks hipsim_hooks = {counters, fail_nth, device_of, copy_unordered};
+HIPSIM_EXPORT const HipsimHooks hipsim_hooks = {counters, fail_nth, sim_device_count, device_of,
+                                                copy_unordered};

@@ -10,6 +10,12 @@ foreach lanes : ['32', '64']
   )
 endforeach
 
+# UBSan loads the system's libstdc++ first, which may be too old for GStreamer's own prefix.
+library_path = [simulator_dir]
+if sanitizers.contains('undefined')
+  library_path += gst_libdir
+endif
+
 hip_plugin = dependency('gstreamer-1.0').get_variable('pluginsdir') / 'libgsthip.so'
 test('simulator-upstream',
   executable('test-simulator-upstream', 'upstream.c',
@@ -18,6 +24,17 @@ test('simulator-upstream',
     include_directories: simulator_include,
   ),
   depends: simulator_libs,
-  env: {'LD_LIBRARY_PATH': simulator_dir, 'GST_REGISTRY_DISABLE': 'yes'},
+  env: {'LD_LIBRARY_PATH': ':'.join(library_path), 'GST_REGISTRY_DISABLE': 'yes'},
   suite: 'simulator',
+)
+
+test('onnxruntime-standin',
+  executable('test-onnxruntime-standin', 'standin.c',
+    dependencies: [simulator_deps, onnxruntime],
+    include_directories: simulator_include,
+  ),
+  args: [onnxruntime_standin, simulator_runtime],
+  env: {'LD_LIBRARY_PATH': ':'.join(library_path), 'HIPSIM_DEVICES': '1'},
+  suite: 'simulator',
+  timeout: 120,
 )
