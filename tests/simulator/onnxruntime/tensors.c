@@ -95,6 +95,7 @@ static OrtValue **stage(const OrtApi *ort, Tensors tensors) {
 
 static void unstage(const OrtApi *ort, Tensors tensors, OrtValue **staged, bool written) {
   for (size_t i = 0; i < tensors.count; i++) {
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): stage() made one for each tensor.
     if (staged[i] == tensors.values[i])
       continue;
     if (!tensors.values[i]) {
