@@ -11,7 +11,7 @@ typedef struct {
   Kind kind;
   char *text;
   char *id, *id_end, *name; /* within text, for WITH_ID and WITH_SYNSET */
-  gboolean csv;             /* the separator is one that spreadsheets write */
+  char separator;           /* if it is one that spreadsheets write */
 } Line;
 
 #define DIGITS "0123456789"
@@ -25,7 +25,9 @@ static gboolean is_header(const char *text) {
 
 static Line classify(char *text, gboolean first) {
   Line line = {.kind = *text ? NAME : BLANK, .text = text};
-  if (*text == '#' || (first && is_header(text))) {
+  gboolean comment = *text == '#' && (!text[1] || strchr("# \t", text[1]));
+  gboolean empty_row = *text && !text[strspn(text, ",;")];
+  if (comment || empty_row || (first && is_header(text))) {
     line.kind = REMARK;
     return line;
   }
@@ -38,10 +40,15 @@ static Line classify(char *text, gboolean first) {
     return line;
 
   char *gap = line.id_end + quoted;
+  /* The id may be written "3.0", as from a column of floats, or "3.", as in a numbered list. */
+  if (*gap == '.') {
+    char *after = gap + 1 + strspn(gap + 1, "0");
+    gap = *after && strchr(after == gap + 1 ? SPACES : ",;\t", *after) ? after : gap;
+  }
   char *mark = gap + strspn(gap, SPACES);
   gboolean marked = *mark && strchr(",;:", *mark);
   line.name = mark + marked + strspn(mark + marked, SPACES);
-  line.csv = marked ? *mark != ':' : *gap == '\t';
+  line.separator = marked && *mark != ':' ? *mark : *gap == '\t' ? '\t' : 0;
   if (line.name > gap && *line.name)
     line.kind = synset ? WITH_SYNSET : WITH_ID;
   return line;
@@ -93,8 +100,10 @@ static Kind decide_form(const GArray *lines) {
   return NAME;
 }
 
-/* Undoes CSV quoting, if all of @name is one quoted field. */
-static char *unquote(const char *name) {
+/* Drops empty cells at the end, and undoes CSV quoting if the rest is one quoted cell. */
+static char *read_cell(char *name, char separator) {
+  for (char *end = name + strlen(name); end > name && end[-1] == separator;)
+    *--end = '\0';
   if (*name != '"' || !g_regex_match_simple("^\"([^\"]|\"\")*+\"$", name, 0, 0))
     return g_strdup(name);
   GString *inner = g_string_new_len(name + 1, strlen(name) - 2);
@@ -119,7 +128,8 @@ static gboolean add_line(HvLabels *labels, Kind form, Line *line, GError **error
     return hv_fail(error, HV_ERROR_FILE,
                    "most lines are an id and a name, but this one is not. Give it both; or, if the "
                    "numbers are part of the names, write a JSON list");
-  g_autofree char *name = line->csv ? unquote(line->name) : g_strdup(line->name);
+  g_autofree char *name =
+      line->separator ? read_cell(line->name, line->separator) : g_strdup(line->name);
   *line->id_end = '\0';
   return hv_labels_add(labels, form == WITH_ID ? line->id : NULL, name, error);
 }

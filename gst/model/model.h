@@ -1,20 +1,13 @@
 /* What an ONNX model and the files beside it say, read without any runtime. Immutable. */
 #pragma once
 
+#include "classify.h"
 #include "model/labels.h"
 #include "tensor/shape.h"
 #include "video/preprocess.h"
 
 #define HV_MAX_MODEL_OUTPUTS 1024
 #define HV_MAX_MODEL_SIDE 16384 /* of the width and height that a file names */
-
-/* What turns an output into scores. */
-typedef enum {
-  HV_ACTIVATION_AUTO, /* only as a property's value: never in an HvModelPort */
-  HV_ACTIVATION_SOFTMAX,
-  HV_ACTIVATION_SIGMOID,
-  HV_ACTIVATION_NONE,
-} HvActivation;
 
 typedef struct {
   char *name;                   /* in the graph */
