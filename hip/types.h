@@ -26,3 +26,12 @@ typedef enum {
                                                               : 2)
 
 #define HV_TYPE_IS_FLOAT(t) ((t) >= HV_FLOAT16 && (t) <= HV_FLOAT64)
+#define HV_TYPE_IS_SIGNED(t)                                                                       \
+  ((t) == HV_INT8 || (t) == HV_INT16 || (t) == HV_INT32 || (t) == HV_INT64)
+
+/* The bits of a float type's infinity. Any greater magnitude is a NaN. */
+#define HV_TYPE_INFINITY(t)                                                                        \
+  ((t) == HV_FLOAT16    ? 0x7c00ull                                                                \
+   : (t) == HV_BFLOAT16 ? 0x7f80ull                                                                \
+   : (t) == HV_FLOAT32  ? 0x7f800000ull                                                            \
+                        : 0x7ff0000000000000ull)

@@ -1,0 +1,22 @@
+/* ArgMax and ArgMin over the middle of [outer, length, inner]. */
+#pragma once
+
+#include "order.h"
+
+#define HV_ARGMAX_THREADS 256
+#define HV_ARGMAX_TILE_THREADS 128
+#define HV_ARGMAX_TILE_BYTES 16384
+
+typedef struct {
+  i64 key, index;
+} HvLeader;
+
+typedef struct {
+  const u8 *from;
+  u8 *to;
+  HvLeader *leaders; /* [outer, inner, parts], where the axis is cut into more than one part */
+  i64 outer, length, inner;
+  i64 part_length; /* below 2^31 */
+  int parts;
+  int group; /* threads that share a contiguous part; or, with tiles, the rows of one */
+} HvArgmaxArgs;

@@ -1,0 +1,198 @@
+/* Frames to a tensor of images, in one pass over memory. blockIdx.z is the frame.
+ * Specialised by FORMAT, TYPE, CHANNELS, FILTER, ANTIALIAS and FRAMES. */
+#include "chunk.h"
+#include "convert.h"
+
+HV_FN void write_pixel(const HvConvertArgs *args, const HvSource *source, int x, int y, float c0,
+                       float c1, float c2) {
+  const HvMapping *mapping = &args->mapping;
+  int shown = hv_axis_shows(&mapping->x[0], x) && hv_axis_shows(&mapping->y[0], y);
+  HV_UNROLL
+  for (int channel = 0; channel < CHANNELS; channel++) {
+    float value = hv_channel(&args->colours, source, CHANNELS, channel, c0, c1, c2);
+    hv_store(args->tensor + blockIdx.z * args->image_bytes, HV_TYPE_SIZE(TYPE),
+             hv_element_index(mapping, channel, x, y),
+             hv_normalise(&args->colours, TYPE, channel, shown ? value : args->colours.pad));
+  }
+}
+
+/* A thread for each pixel, which reads its own taps. */
+HV_KERNEL(HV_GATHER_WIDTH *HV_GATHER_HEIGHT) convert_gather(const HvConvertArgs args) {
+  const HvFormat format = FORMAT;
+  const HvMapping *mapping = &args.mapping;
+  const HvSource source = args.sources[FRAMES > 1 ? blockIdx.z : 0];
+  int x = blockIdx.x * HV_GATHER_WIDTH + threadIdx.x % HV_GATHER_WIDTH;
+  int y = blockIdx.y * HV_GATHER_HEIGHT + threadIdx.x / HV_GATHER_WIDTH;
+  if (x >= mapping->x[0].outputs || y >= mapping->y[0].outputs)
+    return;
+
+  float value[3] = {0.0f, 0.0f, 0.0f};
+  int shown = hv_axis_shows(&mapping->x[0], x) && hv_axis_shows(&mapping->y[0], y);
+  HV_UNROLL
+  for (int c = 0; c < 3; c++) {
+    if (c >= format.components || !shown)
+      continue;
+    const HvAxis *across = &mapping->x[hv_grid(&format, c)],
+                 *down = &mapping->y[hv_grid(&format, c)];
+    HvTaps columns = hv_taps(across, ANTIALIAS, x), rows = hv_taps(down, ANTIALIAS, y);
+    int plane = format.plane[c];
+    float total = 0.0f;
+    for (int j = 0; j < (ANTIALIAS ? rows.count : HV_FILTER_TAPS(FILTER)); j++) {
+      const u8 *row =
+          source.planes.plane[plane] + (i64)hv_tap_sample(down, &rows, j) * args.stride[plane];
+      float sum = 0.0f, row_total = 0.0f;
+      for (int i = 0; i < (ANTIALIAS ? columns.count : HV_FILTER_TAPS(FILTER)); i++) {
+        float weight = hv_tap_weight(across, &columns, FILTER, ANTIALIAS, (float)i);
+        sum = fmaf(weight, hv_sample(&format, row, c, hv_tap_sample(across, &columns, i)), sum);
+        row_total += weight;
+      }
+      float weight = hv_tap_weight(down, &rows, FILTER, ANTIALIAS, (float)j);
+      value[c] = fmaf(weight, sum, value[c]);
+      total = fmaf(weight, row_total, total);
+    }
+    if (ANTIALIAS)
+      value[c] /= total;
+  }
+  write_pixel(&args, &source, x, y, value[0], value[1], value[2]);
+}
+
+#if ANTIALIAS
+
+#define LOADS 5 /* that a thread has under way */
+
+/* One column of a tile, so that the second pass reads all its rows at once. */
+typedef struct __attribute__((aligned(16))) {
+  float row[HV_TILE_ROWS];
+} Column;
+
+/* A gap after each chunk's columns spreads the first pass's stores over the banks. */
+HV_FN unsigned tile_slot(unsigned sample, int sample_size) {
+  return sample + sample / (HV_CHUNK / sample_size);
+}
+
+/* Adds up the taps of one chunk, from @from downwards, and returns the sum of the weights. */
+HV_FN float sum_down(const u8 *from, int stride, int piece, const u8 *end, int sample_size,
+                     const HvAxis *axis, const HvTaps *taps, float *sums) {
+  float total = 0.0f;
+  for (int tap = 0; tap < taps->count; tap += LOADS) {
+    HvChunk chunks[LOADS];
+    HV_UNROLL
+    for (int i = 0; i < LOADS; i++) {
+      const u8 *row = from + (i64)HV_MIN(tap + i, taps->count - 1) * stride;
+      chunks[i] = hv_chunk_load_by(row, piece, end - row);
+    }
+    HV_UNROLL
+    for (int i = 0; i < LOADS; i++) {
+      if (tap + i >= taps->count)
+        break;
+      float weight = hv_tap_weight(axis, taps, FILTER, 1, (float)tap + (float)i);
+      total += weight;
+      weight *= HV_CHEAP_BEFORE;
+      HV_UNROLL
+      for (int s = 0; s < HV_CHUNK / sample_size; s++)
+        sums[s] =
+            fmaf(hv_cheap_float((u32)hv_chunk_get(chunks[i], sample_size, s)), weight, sums[s]);
+    }
+  }
+  return total;
+}
+
+/* The first pass: resizes a span of one plane downwards, into the tile from column @base on. */
+HV_FN void fill_tile(Column *tile, int base, const u8 *plane, int stride, i64 extent, HvSpan span,
+                     int sample_size, const HvAxis *axis) {
+  const int samples = HV_CHUNK / sample_size, row = threadIdx.x % HV_TILE_ROWS;
+  int y = blockIdx.y * HV_TILE_ROWS + row;
+  HvTaps taps = hv_taps(axis, 1, HV_MIN(HV_MAX(y, axis->begin), axis->end - 1));
+  i64 farthest = (i64)(stride > 0 ? taps.first + taps.count - 1 : taps.first) * stride;
+
+  for (int at = threadIdx.x / HV_TILE_ROWS * samples; at < span.count;
+       at += HV_TILE_THREADS / HV_TILE_ROWS * samples) {
+    int offset = (span.first + at) * sample_size;
+    const u8 *from = plane + (i64)taps.first * stride + offset, *end = plane + extent;
+    int piece = farthest + offset + HV_CHUNK > extent ? 1 : hv_alignment((u64)plane | (u32)stride);
+    float sums[HV_CHUNK] = {0.0f}, total;
+    if (piece == HV_CHUNK)
+      total = sum_down(from, stride, HV_CHUNK, end, sample_size, axis, &taps, sums);
+    else if (piece == 4)
+      total = sum_down(from, stride, 4, end, sample_size, axis, &taps, sums);
+    else
+      total = sum_down(from, stride, 1, end, sample_size, axis, &taps, sums);
+
+    float scale = hv_reciprocal(total) * HV_CHEAP_AFTER;
+    Column *to = &tile[tile_slot(base + at, sample_size)];
+    HV_UNROLL
+    for (int s = 0; s < samples; s++)
+      to[s].row[row] = sums[s] * scale;
+  }
+}
+
+/* The second pass, for the components on one grid. @shift leads from a plane's samples to the tile.
+ */
+HV_FN void sum_across(const Column *tile, const int *shift, const HvFormat *format, int grid,
+                      const HvAxis *axis, int x, Column *sums) {
+  HvTaps taps = hv_taps(axis, 1, x);
+  float total = 0.0f, tap = 0.0f;
+  for (int at = taps.first; at < taps.first + taps.count; at++, tap += 1.0f) {
+    float weight = hv_tap_weight(axis, &taps, FILTER, 1, tap);
+    total += weight;
+    HV_UNROLL
+    for (int c = 0; c < 3; c++) {
+      if (c >= format->components || hv_grid(format, c) != grid)
+        continue;
+      int sample = hv_sample_index(format, c, at) + shift[format->plane[c]];
+      Column column = tile[tile_slot(sample, format->sample_size)];
+      HV_UNROLL
+      for (int row = 0; row < HV_TILE_ROWS; row++)
+        sums[c].row[row] = fmaf(weight, column.row[row], sums[c].row[row]);
+    }
+  }
+  float scale = hv_reciprocal(total);
+  HV_UNROLL
+  for (int i = 0; i < 3 * HV_TILE_ROWS; i++) {
+    if (hv_grid(format, i / HV_TILE_ROWS) == grid)
+      sums[i / HV_TILE_ROWS].row[i % HV_TILE_ROWS] *= scale;
+  }
+}
+
+/* A block for each tile of outputs: down into shared memory with wide loads, then across. */
+HV_KERNEL(HV_TILE_THREADS) convert_tiles(const HvConvertArgs args) {
+  __shared__ Column tile[HV_TILE_SAMPLES + HV_TILE_SAMPLES / 8];
+  const HvFormat format = FORMAT;
+  const HvMapping *mapping = &args.mapping;
+  const HvAxis *across = &mapping->x[0], *down = &mapping->y[0];
+  const HvSource source = args.sources[FRAMES > 1 ? blockIdx.z : 0];
+  int left = blockIdx.x * mapping->tile_width, top = blockIdx.y * HV_TILE_ROWS;
+  int right = HV_MIN(left + mapping->tile_width, across->outputs);
+  int from = HV_MAX(left, across->begin), to = HV_MIN(right, across->end) - 1;
+  int shown = from <= to && top < down->end && top + HV_TILE_ROWS > down->begin;
+
+  int shift[3] = {0, 0, 0}, filled = 0;
+  HV_UNROLL
+  for (int p = 0; p < 3; p++) {
+    if (p >= format.planes || !shown)
+      continue;
+    HvSpan span = hv_tile_span(&format, mapping, p, from, to);
+    fill_tile(tile, filled, source.planes.plane[p], args.stride[p], args.extent[p], span,
+              format.sample_size, &mapping->y[hv_grid(&format, p)]);
+    shift[p] = filled - span.first;
+    filled += span.count;
+  }
+  __syncthreads();
+
+  for (int x = left + threadIdx.x; x < right; x += HV_TILE_THREADS) {
+    Column sums[3] = {{{0.0f}}, {{0.0f}}, {{0.0f}}};
+    if (shown && x >= from && x <= to) {
+      sum_across(tile, shift, &format, 0, &mapping->x[0], x, sums);
+      if (format.subsampled)
+        sum_across(tile, shift, &format, 1, &mapping->x[1], x, sums);
+    }
+    HV_UNROLL
+    for (int row = 0; row < HV_TILE_ROWS; row++) {
+      if (top + row < down->outputs)
+        write_pixel(&args, &source, x, top + row, sums[0].row[row], sums[1].row[row],
+                    sums[2].row[row]);
+    }
+  }
+}
+
+#endif

@@ -1,0 +1,161 @@
+/* All that differs between the compilers of this folder: NVRTC, hiprtc and the host's. The code is
+ * both C and C++, and includes no system header on a device. */
+#pragma once
+
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef int i32;
+typedef long long i64;
+
+#define HV_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define HV_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define HV_DIV_UP(a, b) (((a) + (b) - 1) / (b))
+
+#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
+#define HV_ON_DEVICE
+#endif
+
+#ifdef __cplusplus
+#define HV_EXTERN_C extern "C"
+#define HV_UNROLL _Pragma("unroll")
+#else
+#define HV_EXTERN_C
+#define HV_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+#ifdef HV_ON_DEVICE
+
+#define HV_FN static __device__ __forceinline__
+#define HV_KERNEL(threads) HV_EXTERN_C __global__ void __launch_bounds__(threads)
+
+/* Marks a type that is read out of plain bytes. A device needs them aligned; the host does not. */
+#define HV_IN_BYTES __attribute__((may_alias))
+
+HV_FN u32 hv_float_bits(float value) {
+  return __float_as_uint(value);
+}
+
+HV_FN float hv_bits_float(u32 bits) {
+  return __uint_as_float(bits);
+}
+
+/* @value is no NaN. */
+HV_FN float hv_clamp(float value, float low, float high) {
+  return fminf(fmaxf(value, low), high);
+}
+
+#else
+
+#include <math.h>
+#include <string.h>
+
+#define HV_FN static inline __attribute__((always_inline, unused))
+#define HV_IN_BYTES __attribute__((may_alias, aligned(1)))
+
+HV_FN u32 hv_float_bits(float value) {
+  u32 bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+HV_FN float hv_bits_float(u32 bits) {
+  float value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+HV_FN float hv_clamp(float value, float low, float high) {
+  value = HV_MAX(value, low);
+  return HV_MIN(value, high);
+}
+
+#endif
+
+#if defined(__CUDACC_RTC__)
+
+HV_FN float hv_half_float(u16 half) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(half));
+  return value;
+}
+
+HV_FN u16 hv_float_half(float value) {
+  u16 half;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(value));
+  return half;
+}
+
+/* Every thread of the block must call this. @mask is below 32, which suits waves of any width. */
+#define hv_exchange(value, mask) __shfl_xor_sync(0xffffffffu, value, mask)
+
+HV_FN u32 hv_word_byte(u32 word, int index) {
+  return __byte_perm(word, 0, 0x4440 + index);
+}
+
+/* Within 1 ulp, for a @value that is neither tiny nor huge. */
+HV_FN float hv_reciprocal(float value) {
+  float result;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
+  return result;
+}
+
+/* For weighted sums of samples: hv_cheap_float(s) * (w * HV_CHEAP_BEFORE) * HV_CHEAP_AFTER is s *
+ * w, for weights below 4. NVIDIA converts integers slowly, but multiplies denormals at full speed.
+ */
+#define hv_cheap_float(sample) __uint_as_float(sample)
+#define HV_CHEAP_BEFORE 0x1p125f
+#define HV_CHEAP_AFTER 0x1p24f
+
+#elif defined(__HIPCC_RTC__)
+
+typedef union {
+  _Float16 value;
+  u16 bits;
+} HvHalf;
+
+HV_FN float hv_half_float(u16 bits) {
+  HvHalf half;
+  half.bits = bits;
+  return (float)half.value;
+}
+
+HV_FN u16 hv_float_half(float value) {
+  HvHalf half;
+  half.value = (_Float16)value;
+  return half.bits;
+}
+
+#define hv_exchange(value, mask) __shfl_xor(value, mask)
+
+HV_FN u32 hv_word_byte(u32 word, int index) {
+  return (word >> (8 * index)) & 0xff;
+}
+
+HV_FN float hv_reciprocal(float value) {
+  return 1.0f / value;
+}
+
+#define hv_cheap_float(sample) ((float)(sample))
+#define HV_CHEAP_BEFORE 1.0f
+#define HV_CHEAP_AFTER 1.0f
+
+#else
+
+/* In integer steps, which host compilers vectorise and their own half types do not. */
+HV_FN float hv_half_float(u16 half) {
+  u32 magnitude = (half & 0x7fffu) << 13;
+  u32 bits = hv_float_bits(hv_bits_float(magnitude) * 0x1p112f);
+  return hv_bits_float(bits | (magnitude >= 0x0f800000 ? 0x7f800000 : 0) | (half & 0x8000u) << 16);
+}
+
+HV_FN u16 hv_float_half(float value) {
+  u32 bits = hv_float_bits(value), magnitude = bits & 0x7fffffff;
+  u32 normal = (magnitude - 0x38000000 + 0xfff + ((magnitude >> 13) & 1)) >> 13;
+  u32 denormal = hv_float_bits(hv_bits_float(magnitude) + 0.5f) - 0x3f000000;
+  u32 half = magnitude < 0x38800000 ? denormal : HV_MIN(normal, 0x7c00);
+  return (magnitude > 0x7f800000 ? 0x7e00 : half) | ((bits >> 16) & 0x8000);
+}
+
+#endif

@@ -1,0 +1,31 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/hip">
+    <file>argmax.h</file>
+    <file>argmax.hip</file>
+    <file>block.h</file>
+    <file>brightness.h</file>
+    <file>brightness.hip</file>
+    <file>chunk.h</file>
+    <file>classify.h</file>
+    <file>classify.hip</file>
+    <file>convert.h</file>
+    <file>convert.hip</file>
+    <file>copy.h</file>
+    <file>copy.hip</file>
+    <file>exposure.h</file>
+    <file>exposure.hip</file>
+    <file>isinf.h</file>
+    <file>isinf.hip</file>
+    <file>mask.h</file>
+    <file>mask.hip</file>
+    <file>multinomial.h</file>
+    <file>multinomial.hip</file>
+    <file>order.h</file>
+    <file>picture.h</file>
+    <file>prelude.h</file>
+    <file>resample.h</file>
+    <file>types.h</file>
+    <file>values.h</file>
+  </gresource>
+</gresources>
