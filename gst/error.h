@@ -1,5 +1,6 @@
 /* Errors and logging for the whole library. Every GError is in one of GStreamer's own domains, so
- * that an element can post it as it is. Its message names the cause, and the fix if there is one. */
+ * that an element can post it as it is. Its message names the cause, and the fix if there is one.
+ */
 #pragma once
 
 #include <gst/gst.h>

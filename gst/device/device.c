@@ -1,0 +1,117 @@
+#include "device/device.h"
+
+#include "device/stream.h"
+#include "error.h"
+
+const char *hv_vendor_name(GstHipVendor vendor) {
+  return vendor == GST_HIP_VENDOR_NVIDIA ? "nvidia" : "amd";
+}
+
+int hv_device_count(GstHipVendor vendor) {
+  int count = 0;
+  if (!gst_hip_load_library(vendor) || HipGetDeviceCount(vendor, &count) != hipSuccess)
+    return 0;
+  return count;
+}
+
+const char *hv_device_absence(GstHipVendor vendor) {
+  if (vendor != GST_HIP_VENDOR_AMD && g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
+    return "no GPU was found, though NVIDIA's driver is running. Its GPUs need libcuda.so and the "
+           "CUDA toolkit's libcudart.so and libnvrtc.so on the library path";
+  if (vendor != GST_HIP_VENDOR_NVIDIA && g_file_test("/dev/kfd", G_FILE_TEST_EXISTS))
+    return "no GPU was found, though AMD's driver is running. Its GPUs need ROCm 6 or 7, and a "
+           "user in the render group";
+  return "no GPU was found";
+}
+
+gboolean hv_find_symbol(GModule *module, const char *prefix, const char *name, void *function,
+                        GError **error) {
+  g_autofree char *symbol = g_strconcat(prefix, name, NULL);
+  GModule *process = g_module_open(NULL, 0);
+  gboolean found = g_module_symbol(module ? module : process, symbol, function);
+  g_module_close(process);
+  return found || hv_fail(error, HV_ERROR_MISSING, "The installed library has no %s", symbol);
+}
+
+gboolean hv_device_check(const HvDevice *device, hipError_t code, const char *action,
+                         GError **error) {
+  return code == hipSuccess || hv_fail(error, HV_ERROR_FAILED, "%s could not %s: %s", device->name,
+                                       action, device->runtime.GetErrorString(code));
+}
+
+gboolean hv_device_enter(const HvDevice *device, GError **error) {
+  return hv_device_check(device, HipSetDevice(device->vendor, device->id), "be selected", error);
+}
+
+static gboolean load_runtime(HvDevice *device, GError **error) {
+  const char *prefix = device->vendor == GST_HIP_VENDOR_NVIDIA ? "cuda" : "hip";
+#define FIND(name) hv_find_symbol(NULL, prefix, #name, &device->runtime.name, error)
+  return FIND(GetErrorString) && FIND(StreamCreateWithFlags) && FIND(StreamWaitEvent) &&
+         FIND(MemcpyAsync) && FIND(Memcpy2DAsync);
+#undef FIND
+}
+
+static gboolean get_attribute(const HvDevice *device, hipDeviceAttribute_t attribute, int *value,
+                              GError **error) {
+  return hv_device_check(device,
+                         HipDeviceGetAttribute(device->vendor, value, attribute, device->id),
+                         "describe itself", error);
+}
+
+static gboolean open_amd(HvDevice *device, GError **error) {
+  /* The symbol without a suffix fills in the struct of ROCm 5. */
+  hipError_t (*get_properties)(hipDeviceProp_t *, int);
+  hipDeviceProp_t properties;
+  if (!hv_find_symbol(NULL, "hip", "GetDevicePropertiesR0600", &get_properties, error) ||
+      !hv_device_check(device, get_properties(&properties, device->id), "describe itself", error))
+    return FALSE;
+  g_strlcpy(device->name, properties.name, sizeof device->name);
+  g_strlcpy(device->arch, properties.gcnArchName, sizeof device->arch);
+  return TRUE;
+}
+
+static gboolean open_nvidia(HvDevice *device, GError **error) {
+  int major, minor;
+  hipError_t (*retain_context)(CUcontext *, CUdevice);
+  CUcontext primary;
+  if (!get_attribute(device, hipDeviceAttributeComputeCapabilityMajor, &major, error) ||
+      !get_attribute(device, hipDeviceAttributeComputeCapabilityMinor, &minor, error) ||
+      !hv_find_symbol(NULL, "cu", "DevicePrimaryCtxRetain", &retain_context, error) ||
+      !hv_device_check(device, retain_context(&primary, device->id), "open its context", error))
+    return FALSE;
+  if (!gst_cuda_load_library() ||
+      !(device->cuda = gst_cuda_context_new_wrapped(primary, device->id)))
+    return hv_fail(error, HV_ERROR_MISSING, "GStreamer's CUDA library cannot use NVIDIA's driver");
+  GST_OBJECT_FLAG_SET(device->cuda, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+  CuDeviceGetName(device->name, sizeof device->name, device->id);
+  g_snprintf(device->arch, sizeof device->arch, "sm_%d%d", major, minor);
+  return TRUE;
+}
+
+static HvDevice *open_device(GstHipVendor vendor, int id, GError **error) {
+  g_autofree HvDevice *device = g_new(HvDevice, 1);
+  *device = (HvDevice){.vendor = vendor, .id = id, .name = "The GPU"};
+  if (!load_runtime(device, error) || !hv_device_enter(device, error) ||
+      !get_attribute(device, hipDeviceAttributeMultiprocessorCount, &device->multiprocessors,
+                     error) ||
+      !(vendor == GST_HIP_VENDOR_NVIDIA ? open_nvidia : open_amd)(device, error) ||
+      !(device->transfers = hv_stream_new(device, error)))
+    return NULL;
+  device->spare_events = g_async_queue_new();
+  return g_steal_pointer(&device);
+}
+
+HvDevice *hv_device_get(GstHipVendor vendor, int id, GError **error) {
+  static GMutex lock;
+  static GSList *devices;
+  G_MUTEX_AUTO_LOCK(&lock, locker);
+  for (GSList *item = devices; item; item = item->next) {
+    HvDevice *device = item->data;
+    if (device->vendor == vendor && device->id == id)
+      return device;
+  }
+  HvDevice *device = open_device(vendor, id, error);
+  if (device)
+    devices = g_slist_prepend(devices, device);
+  return device;
+}

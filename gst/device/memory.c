@@ -1,0 +1,268 @@
+#include "device/memory.h"
+
+#include "error.h"
+
+#define ALIGNMENT 256
+
+typedef struct {
+  GstAllocator parent;
+  HvDevice *device;
+  guint depth;
+  /* Under the object lock: */
+  gsize capacity; /* of new memory: the most that was asked for */
+  guint made;
+  GQueue spare;
+} HvPool;
+
+typedef GstAllocatorClass HvPoolClass;
+G_DEFINE_FINAL_TYPE(HvPool, hv_pool, GST_TYPE_ALLOCATOR)
+
+/* A share has only its GstMemory, and the rest from its parent. */
+typedef struct {
+  GstMemory memory;
+  GList link; /* in the pool's queue */
+  HvDevice *device;
+  GMutex lock;
+  guint8 *host, *gpu;
+  gboolean host_fresh, gpu_fresh;
+  HvMark writer;
+  GArray *readers; /* of HvMark */
+  HvFence upload;
+  GError *map_error;
+} Block;
+
+static Block *block_of(const GstMemory *memory) {
+  return (Block *)(memory->parent ? memory->parent : memory);
+}
+
+static gboolean make_side(Block *block, guint8 **side, GError **error) {
+  HvDevice *device = block->device;
+  gsize size = MAX(block->memory.maxsize, 1);
+  if (*side)
+    return TRUE;
+  if (!device)
+    return posix_memalign((void **)side, ALIGNMENT, size) == 0 ||
+           hv_fail(error, HV_ERROR_FAILED, "There is no room for %" G_GSIZE_FORMAT " bytes", size);
+  hipError_t code = side == &block->gpu ? HipMalloc(device->vendor, (void **)side, size)
+                                        : HipHostMalloc(device->vendor, (void **)side, size, 0);
+  g_autofree char *action = g_strdup_printf("allocate %" G_GSIZE_FORMAT " bytes%s", size,
+                                            side == &block->gpu ? "" : " of pinned memory");
+  return hv_device_check(device, code, action, error);
+}
+
+static gsize bytes_in_use(const Block *block) {
+  return block->memory.offset + block->memory.size;
+}
+
+static gboolean prepare_host(Block *block, gboolean writes, GError **error) {
+  HvDevice *device = block->device;
+  if ((device && !hv_device_enter(device, error)) || !make_side(block, &block->host, error))
+    return FALSE;
+  if (block->gpu_fresh && !block->host_fresh) {
+    HvStream *stream = hv_mark_passed(&block->writer) ? device->transfers : block->writer.stream;
+    if (!hv_stream_copy(stream, block->host, block->gpu, bytes_in_use(block), error) ||
+        !hv_stream_wait(stream, error))
+      return FALSE;
+  }
+  block->host_fresh = TRUE;
+  return !writes || hv_fence_wait(&block->upload, HV_BRIEF_SPIN_US, error);
+}
+
+static gpointer map_memory(GstMemory *memory, GstMapInfo *info, G_GNUC_UNUSED gsize maxsize) {
+  Block *block = block_of(memory);
+  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  g_clear_error(&block->map_error);
+  if (!prepare_host(block, info->flags & GST_MAP_WRITE, &block->map_error)) {
+    GST_ERROR("%s", block->map_error->message);
+    return NULL;
+  }
+  /* Now, and again at the unmap: a decoder passes frames on that it still has mapped. */
+  block->gpu_fresh &= !(info->flags & GST_MAP_WRITE);
+  return block->host;
+}
+
+static void unmap_memory(GstMemory *memory, GstMapInfo *info) {
+  Block *block = block_of(memory);
+  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  block->gpu_fresh &= !(info->flags & GST_MAP_WRITE && block->host_fresh);
+}
+
+gboolean hv_memory_explain(GstMemory *memory, GError **error) {
+  if (G_TYPE_CHECK_INSTANCE_TYPE(memory->allocator, hv_pool_get_type())) {
+    Block *block = block_of(memory);
+    G_MUTEX_AUTO_LOCK(&block->lock, locker);
+    if (block->map_error)
+      return hv_fail(error, HV_ERROR_FAILED, "%s", block->map_error->message);
+  }
+  return hv_fail(error, HV_ERROR_FAILED, "A buffer's %s could not be mapped",
+                 memory->allocator->mem_type);
+}
+
+static gboolean prepare_gpu(Block *block, HvStream *stream, HvAccess access, GError **error) {
+  gboolean uploads = access & HV_READ && block->host_fresh && !block->gpu_fresh;
+  if (!make_side(block, access == HV_WRITE_TO_HOST ? &block->host : &block->gpu, error) ||
+      !hv_stream_follow_mark(stream, &block->writer, error))
+    return FALSE;
+  if (uploads || access & HV_WRITE) {
+    for (guint i = 0; i < block->readers->len; i++) {
+      if (!hv_stream_follow_mark(stream, &g_array_index(block->readers, HvMark, i), error))
+        return FALSE;
+    }
+    g_array_set_size(block->readers, 0);
+    hv_mark_set(&block->writer, stream);
+  }
+  if (uploads) {
+    if (!hv_stream_copy(stream, block->gpu, block->host, bytes_in_use(block), error))
+      return FALSE;
+    hv_mark_set(&block->writer, stream);
+    if (!hv_fence_set(&block->upload, stream, error))
+      return FALSE;
+  }
+  block->gpu_fresh = access != HV_WRITE_TO_HOST;
+  block->host_fresh = access == HV_WRITE_TO_HOST || (access == HV_READ && block->host_fresh);
+  return TRUE;
+}
+
+guint8 *hv_memory_begin(GstMemory *memory, HvStream *stream, HvAccess access, GError **error) {
+  Block *block = block_of(memory);
+  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  if (!prepare_gpu(block, stream, access, error))
+    return NULL;
+  return (access == HV_WRITE_TO_HOST ? block->host : block->gpu) + memory->offset;
+}
+
+void hv_memory_end(GstMemory *memory, HvStream *stream, HvAccess access) {
+  Block *block = block_of(memory);
+  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  if (access & HV_WRITE) {
+    hv_mark_set(&block->writer, stream);
+    return;
+  }
+  guint i = 0;
+  for (; i < block->readers->len; i++) {
+    const HvMark *reader = &g_array_index(block->readers, HvMark, i);
+    if (reader->stream == stream || hv_mark_passed(reader))
+      break;
+  }
+  g_array_set_size(block->readers, MAX(block->readers->len, i + 1));
+  hv_mark_set(&g_array_index(block->readers, HvMark, i), stream);
+}
+
+HvDevice *hv_memory_device(const GstMemory *memory) {
+  return G_TYPE_CHECK_INSTANCE_TYPE(memory->allocator, hv_pool_get_type())
+             ? block_of(memory)->device
+             : NULL;
+}
+
+gboolean hv_memory_is_resident(GstMemory *memory) {
+  Block *block = block_of(memory);
+  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  return block->gpu_fresh && !block->host_fresh;
+}
+
+HvStream *hv_memory_get_writer(GstMemory *memory) {
+  Block *block = block_of(memory);
+  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  return hv_mark_passed(&block->writer) ? NULL : hv_stream_ref(block->writer.stream);
+}
+
+static GstMemory *share_memory(GstMemory *memory, gssize offset, gssize size) {
+  GstMemory *parent = &block_of(memory)->memory, *share = g_new0(GstMemory, 1);
+  gst_memory_init(share, GST_MINI_OBJECT_FLAGS(parent) | GST_MINI_OBJECT_FLAG_LOCK_READONLY,
+                  memory->allocator, parent, memory->maxsize, memory->align,
+                  memory->offset + offset, size < 0 ? memory->size - offset : (gsize)size);
+  return share;
+}
+
+/* Freeing device or pinned memory waits for the work that is queued on the device. */
+static void destroy_block(Block *block) {
+  HvDevice *device = block->device;
+  if (!device) {
+    free(block->host);
+  } else if (hv_device_enter(device, NULL)) {
+    if (block->gpu)
+      HipFree(device->vendor, block->gpu);
+    if (block->host)
+      HipHostFree(device->vendor, block->host);
+  }
+  hv_mark_clear(&block->writer);
+  hv_fence_clear(&block->upload);
+  g_array_unref(block->readers);
+  g_clear_error(&block->map_error);
+  g_mutex_clear(&block->lock);
+  g_free(block);
+}
+
+static Block *new_block(HvDevice *device) {
+  Block *block = g_new0(Block, 1);
+  block->link.data = block;
+  block->device = device;
+  g_mutex_init(&block->lock);
+  block->readers = g_array_new(FALSE, TRUE, sizeof(HvMark));
+  g_array_set_clear_func(block->readers, (GDestroyNotify)hv_mark_clear);
+  return block;
+}
+
+static GstMemory *alloc_memory(GstAllocator *allocator, gsize size, GstAllocationParams *params) {
+  HvPool *pool = (HvPool *)allocator;
+  gsize needed = params->prefix + size + params->padding;
+  GST_OBJECT_LOCK(pool);
+  /* Growing by half at least keeps sizes that vary from making new memory time after time. */
+  if (needed > pool->capacity)
+    pool->capacity = MAX(needed, pool->capacity + pool->capacity / 2);
+  gsize capacity = pool->capacity;
+  GList *link = pool->made >= pool->depth ? g_queue_pop_head_link(&pool->spare) : NULL;
+  pool->made += !link;
+  GST_OBJECT_UNLOCK(pool);
+
+  Block *block = link ? link->data : NULL;
+  if (block && block->memory.maxsize < capacity)
+    g_clear_pointer(&block, destroy_block);
+  if (!block)
+    block = new_block(pool->device);
+  block->host_fresh = block->gpu_fresh = FALSE;
+  gst_memory_init(&block->memory,
+                  params->flags & ~(GST_MEMORY_FLAG_ZERO_PREFIXED | GST_MEMORY_FLAG_ZERO_PADDED),
+                  allocator, NULL, capacity, ALIGNMENT - 1, params->prefix, size);
+  return &block->memory;
+}
+
+static void free_memory(GstAllocator *allocator, GstMemory *memory) {
+  HvPool *pool = (HvPool *)allocator;
+  if (memory->parent) {
+    g_free(memory);
+    return;
+  }
+  GST_OBJECT_LOCK(pool);
+  g_queue_push_tail_link(&pool->spare, &((Block *)memory)->link);
+  GST_OBJECT_UNLOCK(pool);
+}
+
+static void hv_pool_finalize(GObject *object) {
+  GList *link;
+  while ((link = g_queue_pop_head_link(&((HvPool *)object)->spare)))
+    destroy_block(link->data);
+  G_OBJECT_CLASS(hv_pool_parent_class)->finalize(object);
+}
+
+static void hv_pool_class_init(HvPoolClass *klass) {
+  G_OBJECT_CLASS(klass)->finalize = hv_pool_finalize;
+  klass->alloc = alloc_memory;
+  klass->free = free_memory;
+}
+
+static void hv_pool_init(HvPool *pool) {
+  GstAllocator *allocator = &pool->parent;
+  allocator->mem_type = "HipVisionMemory";
+  allocator->mem_map_full = map_memory;
+  allocator->mem_unmap_full = unmap_memory;
+  allocator->mem_share = share_memory;
+  GST_OBJECT_FLAG_SET(allocator, GST_ALLOCATOR_FLAG_NO_COPY);
+}
+
+GstAllocator *hv_pool_new(HvDevice *device, guint depth) {
+  HvPool *pool = gst_object_ref_sink(g_object_new(hv_pool_get_type(), NULL));
+  pool->device = device;
+  pool->depth = device ? depth : 1;
+  return &pool->parent;
+}

@@ -1,0 +1,36 @@
+/* Linear memory with a side on the device and a pinned side on the host, each made when it is first
+ * used. A CPU map downloads it, and a use on the device uploads it, only where that side is stale.
+ * So it can stand in for system memory. Without a device it is plain, aligned host memory. */
+#pragma once
+
+#include "device/stream.h"
+
+typedef enum {
+  HV_READ = 1 << 0,
+  HV_WRITE = 1 << 1,
+  HV_READ_WRITE = HV_READ | HV_WRITE,
+  /* A kernel writes straight into the host's side, which spares a small result its download. */
+  HV_WRITE_TO_HOST = HV_WRITE | 1 << 2,
+} HvAccess;
+
+/* An allocator that keeps the memory that is freed, and hands it out again oldest first. It makes
+ * @depth memories before it reuses one, so that the host can fill one while another uploads. */
+#define HV_UPLOAD_DEPTH 3
+GstAllocator *hv_pool_new(HvDevice *device, guint depth);
+
+/* The device of a memory from such a pool; NULL for any other memory. */
+HvDevice *hv_memory_device(const GstMemory *memory);
+
+/* Whether the content is on the device alone. */
+gboolean hv_memory_is_resident(GstMemory *memory);
+
+/* The stream that may still be writing @memory, or NULL. The caller owns the reference. */
+HvStream *hv_memory_get_writer(GstMemory *memory);
+
+/* Brackets device work: begin orders @stream behind the uses that conflict, and returns the address
+ * for kernels; end notes the use, once the work has been queued. */
+guint8 *hv_memory_begin(GstMemory *memory, HvStream *stream, HvAccess access, GError **error);
+void hv_memory_end(GstMemory *memory, HvStream *stream, HvAccess access);
+
+/* Why the last CPU map of @memory failed. Returns FALSE. */
+gboolean hv_memory_explain(GstMemory *memory, GError **error);
