@@ -16,6 +16,13 @@ static const char *const type_names[] = {
     "float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4", "int4", "float4e2m1"};
 /* clang-format on */
 
+int hv_type_to_onnx(HvType type) {
+  int number = 0;
+  while (!g_str_equal(type_names[number], hv_type_name(type)))
+    number++;
+  return number;
+}
+
 static const char *describe_non_tensor(HvProto type) {
   static const char *const kinds[] = {
       [4] = "a sequence", [5] = "a map", [8] = "a sparse tensor", [9] = "optional"};

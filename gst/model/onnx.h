@@ -22,3 +22,6 @@ gboolean hv_onnx_read(HvModel *model, HvFiles *files, GHashTable *metadata, GErr
 
 /* Sets each output's activation where @graph decides it, and to HV_ACTIVATION_AUTO elsewhere. */
 void hv_onnx_find_activations(HvProto graph, HvModel *model);
+
+/* Its number in TensorProto.DataType. */
+int hv_type_to_onnx(HvType type);

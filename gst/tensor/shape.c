@@ -123,3 +123,18 @@ HvShapeText hv_shape_text(const HvShape *shape) {
   g_strlcat(result.text, "]", sizeof result.text);
   return result;
 }
+
+gboolean hv_shape_rows_of_classes(const HvShape *shape, gint64 *rows, gint64 *classes,
+                                  GError **error) {
+  guint first = shape->rank > 1, long_dims = 0;
+  for (guint i = first; i < shape->rank; i++)
+    long_dims += shape->dims[i] != 1;
+  *rows = first ? shape->dims[0] : 1;
+  *classes = hv_shape_count(shape, first, shape->rank);
+  if (long_dims > 1 || *classes == 0)
+    return hv_fail(error, HV_ERROR_FORMAT, "The tensor %s does not have the form [rows,classes]",
+                   hv_shape_text(shape).text);
+  return *classes <= HV_MAX_CLASSES ||
+         hv_fail(error, HV_ERROR_FORMAT, "The tensor %s is past the limit of %d classes",
+                 hv_shape_text(shape).text, HV_MAX_CLASSES);
+}

@@ -6,6 +6,7 @@
 #include "types.h"
 
 #define HV_MAX_RANK 8
+#define HV_MAX_CLASSES (1 << 24)
 #define HV_MAX_TENSOR_BYTES (G_GINT64_CONSTANT(1) << 36)
 
 /* A dimension that a model or caps leave open. In caps, an open first dimension is written 0. */
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
   GQuark id;
   HvShape shape;
+  gboolean column_major; /* a label that upstream puts on some outputs; the data is row-major */
 } HvPort;
 
 /* Where a tensor of images keeps what. */
@@ -56,3 +58,7 @@ typedef struct {
   char text[16 + HV_MAX_RANK * 21];
 } HvShapeText;
 HvShapeText hv_shape_text(const HvShape *shape);
+
+/* Reads @shape as rows of classes: [classes], or [rows,classes] with any more dimensions of 1. */
+gboolean hv_shape_rows_of_classes(const HvShape *shape, gint64 *rows, gint64 *classes,
+                                  GError **error);

@@ -1,10 +1,12 @@
-/* How a picture becomes a model's input: hiptensorconvert's properties, or what a model's files say. */
+/* How a picture becomes a model's input: hiptensorconvert's properties, or what a model's files
+ * say. */
 #pragma once
 
 #include <glib-object.h>
 
+#include "resample.h"
+
 typedef enum { HV_FIT_STRETCH, HV_FIT_LETTERBOX, HV_FIT_LETTERBOX_TOP_LEFT, HV_FIT_CROP } HvFit;
-typedef enum { HV_FILTER_BILINEAR, HV_FILTER_BICUBIC, HV_FILTER_NEAREST } HvFilter;
 typedef enum { HV_CHANNELS_RGB, HV_CHANNELS_BGR, HV_CHANNELS_GRAY } HvChannels;
 
 /* GEnum types, whose nicks are the names that users type. */
@@ -42,3 +44,6 @@ typedef struct {
 void hv_preprocess_merge(HvPreprocess *base, const HvPreprocess *over);
 
 gboolean hv_preprocess_equal(const HvPreprocess *a, const HvPreprocess *b);
+
+/* Refuses a normalisation that a user cannot have meant. */
+gboolean hv_preprocess_check(const HvPreprocess *preprocess, GError **error);

@@ -1,0 +1,139 @@
+#include "ops/argmax-op.h"
+
+#include "device/kernel.h"
+#include "error.h"
+#include "ops/argmax-cpu.h"
+
+/* Rows up to this size are read through shared memory, unless they are whole chunks. */
+#define MAX_TILED_ROW_BYTES (HV_ARGMAX_TILE_BYTES / HV_ARGMAX_TILE_THREADS)
+
+/* Threads for each multiprocessor that keep its memory busy. */
+#define BUSY_THREADS 2048
+
+typedef enum { STRIDED, TILES, ROWS, PARTS, KERNELS } Kernel;
+
+struct HvArgmax {
+  HvArgmaxSettings settings;
+  hipFunction_t kernels[KERNELS];
+  GstAllocator *leaders;
+};
+
+guint hv_argmax_axis(const HvArgmaxSettings *settings, const HvShape *from) {
+  return settings->axis < 0 ? settings->axis + from->rank : (guint)settings->axis;
+}
+
+gboolean hv_argmax_shape(const HvArgmaxSettings *settings, const HvShape *from, HvShape *to,
+                         GError **error) {
+  guint axis = hv_argmax_axis(settings, from);
+  if (axis >= from->rank)
+    return hv_fail(error, HV_ERROR_SETTINGS, "There is no axis %d in the tensor %s, of rank %u",
+                   settings->axis, hv_shape_text(from).text, from->rank);
+  if (from->dims[axis] == 0)
+    return hv_fail(error, HV_ERROR_FORMAT, "Axis %d of the tensor %s is empty", settings->axis,
+                   hv_shape_text(from).text);
+  HvType index_type = settings->index_type;
+  guint64 greatest =
+      G_MAXUINT64 >> (64 - 8 * HV_TYPE_SIZE(index_type) + HV_TYPE_IS_SIGNED(index_type));
+  if (from->dims[axis] > 0 && (guint64)from->dims[axis] - 1 > greatest)
+    return hv_fail(error, HV_ERROR_SETTINGS,
+                   "The index-type %s ends at %" G_GUINT64_FORMAT
+                   ", but axis %d of the tensor %s has "
+                   "%" G_GINT64_FORMAT " elements",
+                   hv_type_name(index_type), greatest, settings->axis, hv_shape_text(from).text,
+                   from->dims[axis]);
+
+  *to = (HvShape){.type = index_type};
+  for (guint i = 0; i < from->rank; i++) {
+    if (i != axis || settings->keepdims)
+      to->dims[to->rank++] = i == axis ? 1 : from->dims[i];
+  }
+  return hv_shape_check_size(to, error);
+}
+
+HvArgmax *hv_argmax_new(HvDevice *device, const HvArgmaxSettings *settings, HvType type,
+                        GError **error) {
+  static const char *const names[KERNELS] = {"argmax_strided", "argmax_tiles", "argmax_rows",
+                                             "argmax_parts"};
+  g_autofree char *defines =
+      g_strdup_printf("TYPE=((HvType)%d) WIDE=%d INDEX_SIZE=%d REVERSED=%d LAST_WINS=%d", type,
+                      HV_TYPE_SIZE(type) == 8, HV_TYPE_SIZE(settings->index_type),
+                      !!settings->minimum, !!settings->last_index);
+  g_autofree HvArgmax *argmax = g_new0(HvArgmax, 1);
+  for (Kernel k = 0; device && k < KERNELS; k++) {
+    if (!(argmax->kernels[k] = hv_kernel_get(device, "argmax.hip", names[k], defines, error)))
+      return NULL;
+  }
+  argmax->settings = *settings;
+  argmax->leaders = hv_pool_new(device, 1);
+  return g_steal_pointer(&argmax);
+}
+
+void hv_argmax_free(HvArgmax *argmax) {
+  gst_object_unref(argmax->leaders);
+  g_free(argmax);
+}
+
+/* The smallest power of two that gives no thread more than @each of @items, within a block. */
+static int group_for(gint64 items, int each) {
+  int group = 1;
+  while (group < HV_ARGMAX_THREADS && (gint64)group * each < items)
+    group *= 2;
+  return group;
+}
+
+/* Cuts the axis into parts of at least @shortest, until the device has enough to do. */
+static void cut_axis(HvArgmaxArgs *args, const HvDevice *device, gint64 threads, gint64 shortest) {
+  gint64 parts =
+      MIN((gint64)device->multiprocessors * BUSY_THREADS / threads, args->length / shortest);
+  parts = CLAMP(parts, HV_DIV_UP(args->length, 1 << 30), G_MAXUINT16);
+  args->part_length = HV_DIV_UP(HV_DIV_UP(args->length, parts), 16) * 16;
+  args->parts = (int)HV_DIV_UP(args->length, args->part_length);
+}
+
+static gboolean launch(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int size, GError **error) {
+  gint64 row_bytes = args->length * args->inner * size, threads;
+  if (row_bytes <= MAX_TILED_ROW_BYTES && row_bytes % 16 != 0) {
+    args->group = (int)(MAX_TILED_ROW_BYTES / row_bytes) * HV_ARGMAX_TILE_THREADS;
+    return hv_job_launch(job, argmax->kernels[TILES],
+                         (HvGrid){HV_DIV_UP(args->outer, args->group), 1, 1},
+                         HV_ARGMAX_TILE_THREADS, args, error);
+  }
+  if (args->inner > 1) {
+    threads = args->outer * HV_DIV_UP(args->inner * size, 16);
+    cut_axis(args, job->device, threads, 32);
+  } else {
+    args->group = group_for(row_bytes / 16, 4);
+    threads = args->outer * args->group;
+    cut_axis(args, job->device, threads, (gint64)HV_ARGMAX_THREADS * 8 * 16 / size);
+  }
+
+  gint64 outputs = args->outer * args->inner;
+  g_autoptr(GstBuffer) leaders =
+      args->parts > 1
+          ? gst_buffer_new_allocate(argmax->leaders, outputs * args->parts * sizeof(HvLeader), NULL)
+          : NULL;
+  if ((leaders && !(args->leaders = (HvLeader *)hv_job_access(job, leaders, HV_WRITE, error))) ||
+      !hv_job_launch(job, argmax->kernels[args->inner > 1 ? STRIDED : ROWS],
+                     (HvGrid){HV_DIV_UP(threads, HV_ARGMAX_THREADS), args->parts, 1},
+                     HV_ARGMAX_THREADS, args, error))
+    return FALSE;
+  args->group = group_for(args->parts, 1);
+  return !leaders ||
+         hv_job_launch(job, argmax->kernels[PARTS],
+                       (HvGrid){HV_DIV_UP(outputs * args->group, HV_ARGMAX_THREADS), 1, 1},
+                       HV_ARGMAX_THREADS, args, error);
+}
+
+gboolean hv_argmax_run(HvArgmax *argmax, HvJob *job, const HvShape *shape, const guint8 *from,
+                       guint8 *to, GError **error) {
+  guint axis = hv_argmax_axis(&argmax->settings, shape);
+  HvArgmaxArgs args = {.from = from,
+                       .to = to,
+                       .outer = hv_shape_count(shape, 0, axis),
+                       .length = shape->dims[axis],
+                       .inner = hv_shape_count(shape, axis + 1, shape->rank)};
+  if (!job->device)
+    hv_argmax_cpu(&argmax->settings, shape->type, &args);
+  return !job->device || args.outer == 0 ||
+         launch(argmax, job, &args, HV_TYPE_SIZE(shape->type), error);
+}

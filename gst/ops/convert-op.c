@@ -1,0 +1,233 @@
+#include "ops/convert-op.h"
+
+#include "device/kernel.h"
+#include "error.h"
+#include "ops/convert-cpu.h"
+#include "video/format.h"
+
+struct HvConvert {
+  HvConvertKind kind;
+  GstVideoInfo info;
+  HvLayout layout;
+  gboolean like_pillow; /* the property; the kind's antialias is off for nearest */
+  guint frames;         /* in one launch */
+  hipFunction_t gather, tiles;
+  HvConvertCpu *cpu;
+  HvPlacement mapped; /* what args.mapping is for */
+  HvConvertArgs args;
+};
+
+static HvColours plan_colours(const GstVideoInfo *info, const HvPreprocess *preprocess) {
+  double to_rgb[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, kr, kb;
+  if (GST_VIDEO_INFO_IS_GRAY(info)) {
+    memcpy(to_rgb, (double[3][3]){{1}, {1}, {1}}, sizeof to_rgb);
+  } else if (GST_VIDEO_INFO_IS_YUV(info)) {
+    if (!gst_video_color_matrix_get_Kr_Kb(info->colorimetry.matrix, &kr, &kb))
+      gst_video_color_matrix_get_Kr_Kb(info->height > 576 ? GST_VIDEO_COLOR_MATRIX_BT709
+                                                          : GST_VIDEO_COLOR_MATRIX_BT601,
+                                       &kr, &kb);
+    double kg = 1 - kr - kb;
+    double from_yuv[3][3] = {{1, 0, 2 * (1 - kr)},
+                             {1, -2 * kb * (1 - kb) / kg, -2 * kr * (1 - kr) / kg},
+                             {1, 2 * (1 - kb), 0}};
+    memcpy(to_rgb, from_yuv, sizeof to_rgb);
+  }
+
+  float offset[3], range[3];
+  hv_format_levels(info, offset, range);
+  HvColours colours = {.pad = (float)preprocess->pad};
+  for (int out = 0; out < 3; out++) {
+    const double *row = to_rgb[preprocess->channels == HV_CHANNELS_BGR ? 2 - out : out];
+    double constant = 0;
+    for (int c = 0; c < 3; c++) {
+      colours.matrix[out][c] = (float)(255 * row[c] / range[c]);
+      constant -= 255 * row[c] * offset[c] / range[c];
+    }
+    colours.matrix[out][3] = (float)constant;
+    colours.gain[out] = (float)(preprocess->scale / preprocess->std[out]);
+    colours.bias[out] = (float)(-preprocess->mean[out] / preprocess->std[out]);
+  }
+  return colours;
+}
+
+static gboolean load_kernels(HvConvert *convert, HvDevice *device, GError **error) {
+  const HvConvertKind *kind = &convert->kind;
+  g_autofree char *format = hv_format_define(&kind->format);
+  g_autofree char *defines = g_strdup_printf(
+      "%s TYPE=((HvType)%d) CHANNELS=%d FILTER=((HvFilter)%d) ANTIALIAS=%d FRAMES=%u", format,
+      kind->type, kind->channels, kind->filter, kind->antialias, convert->frames);
+  return (convert->gather =
+              hv_kernel_get(device, "convert.hip", "convert_gather", defines, error)) &&
+         (!kind->antialias ||
+          (convert->tiles = hv_kernel_get(device, "convert.hip", "convert_tiles", defines, error)));
+}
+
+HvConvert *hv_convert_new(HvDevice *device, const GstVideoInfo *info, const HvShape *shape,
+                          const HvPreprocess *preprocess, guint frames, GError **error) {
+  HvImageAxes axes;
+  HvType type = shape->type;
+  if (!hv_shape_image_axes(shape, &axes, error))
+    return NULL;
+  gint64 width = shape->dims[axes.width], height = shape->dims[axes.height];
+  int channels = (int)shape->dims[axes.channels];
+  if (type != HV_UINT8 && type != HV_INT8 && (!HV_TYPE_IS_FLOAT(type) || type == HV_FLOAT64)) {
+    hv_fail(error, HV_ERROR_FORMAT,
+            "Frames become uint8, int8, float16, bfloat16 or float32, but not %s",
+            hv_type_name(type));
+    return NULL;
+  }
+  if (MAX(width, height) > HV_MAX_SIDE) {
+    hv_fail(error, HV_ERROR_FORMAT, "The images of %s are past the limit of %d pixels a side",
+            hv_shape_text(shape).text, HV_MAX_SIDE);
+    return NULL;
+  }
+
+  g_autofree HvConvert *convert = g_new0(HvConvert, 1);
+  convert->kind =
+      (HvConvertKind){hv_format_describe(info->finfo), type, channels, preprocess->filter,
+                      preprocess->antialias && preprocess->filter != HV_FILTER_NEAREST};
+  convert->info = *info;
+  convert->layout = axes.layout;
+  convert->like_pillow = preprocess->antialias;
+  convert->frames = frames > 1 ? HV_CONVERT_MAX_FRAMES : 1;
+  convert->args.colours = plan_colours(info, preprocess);
+  convert->args.image_bytes = width * height * channels * HV_TYPE_SIZE(type);
+  if (device && !load_kernels(convert, device, error))
+    return NULL;
+  return g_steal_pointer(&convert);
+}
+
+void hv_convert_free(HvConvert *convert) {
+  g_clear_pointer(&convert->cpu, hv_convert_cpu_free);
+  g_free(convert);
+}
+
+/* A stretch of pixels or of outputs along one axis. */
+typedef struct {
+  int start, length;
+} Stretch;
+
+/* For a grid with one sample in 2^@shift pixels, @cosited with the first of them or between them.
+ */
+static HvAxis plan_axis(const HvConvert *convert, Stretch region, Stretch picture, int outputs,
+                        guint shift, gboolean cosited) {
+  const gint64 one = G_GINT64_CONSTANT(1) << 32;
+  gboolean nearest = convert->kind.filter == HV_FILTER_NEAREST;
+  double scale = (double)region.length / picture.length;
+  double widening = convert->kind.antialias ? MAX(scale / (1 << shift), 1) : 1;
+
+  /* From the picture's edge, in pixels. Everything rounds up, so that a position that is exactly on
+   * the border between two pixels belongs to the second, as it does in Pillow and OpenCV. */
+  double first = nearest && !convert->like_pillow ? 0 : 0.5;
+  double position = region.start + (first - picture.start) * scale;
+  position = cosited && !nearest ? (position - 0.5) / (1 << shift) : position / (1 << shift) - 0.5;
+  HvRect shown =
+      hv_rect_clip((HvRect){picture.start, 0, picture.length, 1}, (HvRect){0, 0, outputs, 1});
+  return (HvAxis){
+      .start = (gint64)ceil(position * (double)one) + nearest * 16,
+      .step = (gint64)ceil(scale / (1 << shift) * (double)one),
+      .reach = (gint64)(widening * HV_FILTER_TAPS(convert->kind.filter) / 2 * (double)one),
+      .pace = (float)(1 / widening),
+      .first = region.start >> shift,
+      .last = (region.start + region.length - 1) >> shift,
+      .begin = shown.x,
+      .end = shown.x + shown.width,
+      .outputs = outputs,
+  };
+}
+
+static gboolean tiles_fit(const HvFormat *format, const HvMapping *mapping, int width) {
+  const HvAxis *axis = &mapping->x[0];
+  for (int left = 0; left < axis->end; left += width) {
+    int from = MAX(left, axis->begin), to = MIN(left + width, axis->end) - 1, samples = 0;
+    for (int p = 0; from <= to && p < format->planes; p++)
+      samples += hv_tile_span(format, mapping, p, from, to).count;
+    if (samples > HV_TILE_SAMPLES)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* The widest tiles that fit shared memory, all alike, and no wider than two rounds of threads. */
+static int plan_tile_width(const HvFormat *format, const HvMapping *mapping) {
+  int outputs = mapping->x[0].outputs;
+  for (int most = 2 * HV_TILE_THREADS; most > 0; most--) {
+    most = HV_DIV_UP(outputs, HV_DIV_UP(outputs, most));
+    if (tiles_fit(format, mapping, most))
+      return most;
+  }
+  return 0;
+}
+
+static void plan_mapping(HvConvert *convert, const HvPlacement *placement) {
+  const GstVideoFormatInfo *format = convert->info.finfo;
+  GstVideoChromaSite site = convert->info.chroma_site;
+  HvMapping *mapping = &convert->args.mapping;
+  HvView view = hv_placement_view(placement);
+  HvRect from = placement->region, to = view.picture;
+  for (int grid = 0; grid < 2; grid++) {
+    mapping->x[grid] =
+        plan_axis(convert, (Stretch){from.x, from.width}, (Stretch){to.x, to.width}, view.width,
+                  format->w_sub[grid], site & GST_VIDEO_CHROMA_SITE_H_COSITED);
+    mapping->y[grid] =
+        plan_axis(convert, (Stretch){from.y, from.height}, (Stretch){to.y, to.height}, view.height,
+                  format->h_sub[grid], site & GST_VIDEO_CHROMA_SITE_V_COSITED);
+  }
+  gboolean planar = convert->layout == HV_LAYOUT_PLANAR;
+  int pixel = planar ? 1 : convert->kind.channels;
+  mapping->origin = view.origin * pixel;
+  mapping->x_stride = view.x_step * pixel;
+  mapping->y_stride = view.y_step * pixel;
+  mapping->channel_stride = planar ? view.width * view.height : 1;
+  mapping->tile_width = convert->tiles ? plan_tile_width(&convert->kind.format, mapping) : 0;
+  g_clear_pointer(&convert->cpu, hv_convert_cpu_free);
+  convert->mapped = *placement;
+}
+
+static gboolean share_launch(const HvConvertInput *a, const HvConvertInput *b) {
+  return memcmp(&a->placement, &b->placement, sizeof a->placement) == 0 &&
+         memcmp(a->frame.extent, b->frame.extent, sizeof a->frame.extent) == 0 &&
+         memcmp(a->frame.layout.info.stride, b->frame.layout.info.stride, 3 * sizeof(int)) == 0;
+}
+
+static gboolean launch(HvConvert *convert, HvJob *job, guint frames, GError **error) {
+  const HvMapping *mapping = &convert->args.mapping;
+  int width = mapping->x[0].outputs, height = mapping->y[0].outputs;
+  if (!job->device) {
+    if (!convert->cpu)
+      convert->cpu = hv_convert_cpu_new(&convert->kind, mapping);
+    for (guint i = 0; i < frames; i++)
+      hv_convert_cpu_run(convert->cpu, &convert->args, i);
+    return TRUE;
+  }
+  if (mapping->tile_width > 0)
+    return hv_job_launch(
+        job, convert->tiles,
+        (HvGrid){HV_DIV_UP(width, mapping->tile_width), HV_DIV_UP(height, HV_TILE_ROWS), frames},
+        HV_TILE_THREADS, &convert->args, error);
+  return hv_job_launch(
+      job, convert->gather,
+      (HvGrid){HV_DIV_UP(width, HV_GATHER_WIDTH), HV_DIV_UP(height, HV_GATHER_HEIGHT), frames},
+      HV_GATHER_WIDTH * HV_GATHER_HEIGHT, &convert->args, error);
+}
+
+gboolean hv_convert_run(HvConvert *convert, HvJob *job, const HvConvertInput *inputs, guint count,
+                        guint8 *tensor, GError **error) {
+  HvConvertArgs *args = &convert->args;
+  for (guint done = 0, frames; done < count; done += frames) {
+    const HvConvertInput *first = &inputs[done];
+    for (frames = 0;
+         frames < MIN(count - done, convert->frames) && share_launch(first, &first[frames]);
+         frames++)
+      args->sources[frames] =
+          (HvSource){first[frames].frame.planes, first[frames].alpha, first[frames].beta};
+    if (memcmp(&convert->mapped, &first->placement, sizeof convert->mapped) != 0)
+      plan_mapping(convert, &first->placement);
+    memcpy(args->extent, first->frame.extent, sizeof args->extent);
+    memcpy(args->stride, first->frame.layout.info.stride, sizeof args->stride);
+    args->tensor = tensor + done * args->image_bytes;
+    if (!launch(convert, job, frames, error))
+      return FALSE;
+  }
+  return TRUE;
+}

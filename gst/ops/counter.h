@@ -1,0 +1,19 @@
+/* A count that kernels add to and the host reads. It is never reset, which saves a call each time.
+ */
+#pragma once
+
+#include "device/job.h"
+#include "prelude.h"
+
+typedef struct {
+  GstBuffer *buffer;
+  guint64 total; /* as last read */
+} HvCounter;
+
+gboolean hv_counter_init(HvCounter *counter, HvDevice *device, GError **error);
+void hv_counter_clear(HvCounter *counter);
+
+u64 *hv_counter_access(HvCounter *counter, HvJob *job, GError **error);
+
+/* After the job has ended: waits for it, and gives what was added since the last read. */
+gboolean hv_counter_read(HvCounter *counter, guint64 *added, GError **error);
