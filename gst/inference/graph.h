@@ -1,0 +1,16 @@
+/* A model's kernels as one CUDA graph, which launches in the time of a few.
+ *
+ * The capture is ours and not the runtime's, whose graphs belong to one thread, and whose capture
+ * another camera's allocation can break. */
+#pragma once
+
+#include "device/stream.h"
+
+typedef struct HvGraph HvGraph;
+
+/* Records what @work queues on @stream, which nothing else may use meanwhile. Returns NULL if it
+ * cannot be replayed, as when a part of it happens on the host. */
+HvGraph *hv_graph_capture(HvStream *stream, gboolean (*work)(gpointer data), gpointer data);
+void hv_graph_free(HvGraph *graph);
+
+hipError_t hv_graph_launch(const HvGraph *graph, HvStream *stream);

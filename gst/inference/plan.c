@@ -1,0 +1,239 @@
+#include "inference/plan.h"
+
+#include "error.h"
+#include "inference/graph.h"
+#include "model/onnx.h"
+
+typedef struct {
+  HvPlan public;
+  const HvPlanSpec *spec;
+  char *failure; /* how its errors begin */
+  HvJob job;     /* whose own stream the runtime works on */
+  OrtSessionOptions *options;
+  OrtRunOptions *run_options;
+  OrtSession *session;
+  OrtMemoryInfo *memory;
+  GPtrArray *buffers;
+  const char **output_names;
+  OrtValue *input, **outputs;
+  HvGraph *graph;
+} Plan;
+
+static gboolean check(const Plan *plan, OrtStatus *status, GError **error) {
+  return hv_ort_check(plan->spec->ort, status, plan->failure, error);
+}
+
+static HvShape batch_of(const HvShape *row, guint size) {
+  HvShape shape = *row;
+  shape.dims[0] *= size;
+  return shape;
+}
+
+/* With every dimension known, the runtime folds the arithmetic on shapes, which runs on the host.
+ */
+static OrtStatus *fix_dims(const Plan *plan, const HvShape *shape) {
+  char *const *names = plan->spec->model->input.dim_names;
+  OrtStatus *status = NULL;
+  for (guint i = 0; i < shape->rank && !status; i++) {
+    guint namesakes = 0;
+    for (guint k = 0; k < shape->rank; k++)
+      namesakes += g_strcmp0(names[i], names[k]) == 0;
+    if (names[i] && namesakes == 1)
+      status = plan->spec->ort->api->AddFreeDimensionOverrideByName(plan->options, names[i],
+                                                                    shape->dims[i]);
+  }
+  return status;
+}
+
+static gboolean set_options(Plan *plan, GError **error) {
+  const HvPlanSpec *spec = plan->spec;
+  const OrtApi *api = spec->ort->api;
+  HvShape shape = batch_of(&spec->row, plan->public.size);
+  return hv_shape_check_size(&shape, error) && hv_job_init(&plan->job, spec->device, error) &&
+         check(plan, api->CreateSessionOptions(&plan->options), error) &&
+         check(plan, api->CreateRunOptions(&plan->run_options), error) &&
+         check(plan, fix_dims(plan, &shape), error) &&
+         (!plan->public.queues ||
+          check(plan,
+                api->AddRunConfigEntry(plan->run_options, "disable_synchronize_execution_providers",
+                                       "1"),
+                error));
+}
+
+HvPlan *hv_plan_new(const HvPlanSpec *spec, guint size, GError **error) {
+  guint n_outputs = spec->model->n_outputs;
+  Plan *plan = g_new0(Plan, 1);
+  plan->public.size = size;
+  plan->public.outputs = g_new0(HvBinding, n_outputs);
+  plan->public.queues =
+      spec->provider == HV_PROVIDER_CUDA || spec->provider == HV_PROVIDER_TENSORRT;
+  plan->spec = spec;
+  plan->failure = g_strdup_printf("%s failed on the %s provider", spec->model->path,
+                                  hv_provider_name(spec->provider));
+  plan->buffers = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
+  plan->outputs = g_new0(OrtValue *, n_outputs);
+  plan->output_names = g_new(const char *, n_outputs);
+  for (guint i = 0; i < n_outputs; i++)
+    plan->output_names[i] = spec->model->outputs[i].name;
+  if (set_options(plan, error))
+    return &plan->public;
+  hv_plan_free(&plan->public);
+  return NULL;
+}
+
+void hv_plan_free(HvPlan *public) {
+  Plan *plan = (Plan *)public;
+  const OrtApi *api = plan->spec->ort->api;
+  if (plan->job.own && hv_device_enter(plan->spec->device, NULL))
+    hv_stream_wait(plan->job.own, NULL);
+  g_clear_pointer(&plan->graph, hv_graph_free);
+  for (guint i = 0; i < plan->spec->model->n_outputs; i++)
+    g_clear_pointer(&plan->outputs[i], api->ReleaseValue);
+  g_clear_pointer(&plan->input, api->ReleaseValue);
+  g_clear_pointer(&plan->session, api->ReleaseSession);
+  g_clear_pointer(&plan->memory, api->ReleaseMemoryInfo);
+  g_clear_pointer(&plan->run_options, api->ReleaseRunOptions);
+  g_clear_pointer(&plan->options, api->ReleaseSessionOptions);
+  g_ptr_array_unref(plan->buffers);
+  hv_job_clear(&plan->job);
+  g_free((gpointer)plan->output_names);
+  g_free((gpointer)plan->outputs);
+  g_free(public->outputs);
+  g_free(plan->failure);
+  g_free(plan);
+}
+
+void hv_plan_cancel(HvPlan *public) {
+  Plan *plan = (Plan *)public;
+  const OrtApi *api = plan->spec->ort->api;
+  check(plan, api->SessionOptionsSetLoadCancellationFlag(plan->options, true), NULL);
+  check(plan, api->RunOptionsSetTerminate(plan->run_options), NULL);
+}
+
+/* Gives @binding zeroed memory for a batch, and @value that memory. */
+static gboolean bind(Plan *plan, HvBinding *binding, OrtValue **value, gboolean scalar,
+                     GError **error) {
+  HvDevice *device = plan->spec->device;
+  HvShape shape = batch_of(&binding->row, plan->public.size);
+  gsize bytes = hv_shape_bytes(&shape);
+  g_autoptr(GstAllocator) pool = hv_pool_new(device, 1);
+  GstBuffer *buffer = gst_buffer_new_allocate(pool, bytes, NULL);
+  g_ptr_array_add(plan->buffers, buffer);
+
+  gboolean ok = (binding->data = hv_job_access(&plan->job, buffer, HV_WRITE, error)) != NULL;
+  if (ok && device)
+    ok = hv_device_check(device,
+                         HipMemsetD8Async(device->vendor, binding->data, 0, bytes,
+                                          hv_stream_handle(plan->job.stream)),
+                         "clear memory", error);
+  else if (ok)
+    memset(binding->data, 0, bytes);
+  return hv_job_end(&plan->job, ok, error) && hv_job_finish(&plan->job, error) &&
+         check(plan,
+               plan->spec->ort->api->CreateTensorWithDataAsOrtValue(
+                   plan->memory, binding->data, bytes, shape.dims, scalar ? 0 : shape.rank,
+                   hv_type_to_onnx(shape.type), value),
+               error);
+}
+
+static OrtStatus *run_session(const Plan *plan) {
+  const HvModel *model = plan->spec->model;
+  return plan->spec->ort->api->Run(plan->session, plan->run_options,
+                                   (const char *const *)&model->input.name,
+                                   (const OrtValue *const *)&plan->input, 1, plan->output_names,
+                                   model->n_outputs, plan->outputs);
+}
+
+static gboolean run_and_wait(Plan *plan, GError **error) {
+  return check(plan, run_session(plan), error) && hv_job_finish(&plan->job, error);
+}
+
+/* Replaces output @index, as the runtime made it in a first run, by one in memory of ours. */
+static gboolean bind_output(Plan *plan, guint index, GError **error) {
+  const OrtApi *api = plan->spec->ort->api;
+  const HvModelPort *port = &plan->spec->model->outputs[index];
+  HvBinding *binding = &plan->public.outputs[index];
+  HvShape *row = &binding->row;
+  OrtTensorTypeAndShapeInfo *info = NULL;
+  size_t rank = 0;
+  *row = (HvShape){.type = port->shape.type, .dims = {1}};
+  OrtStatus *status = api->GetTensorTypeAndShape(plan->outputs[index], &info)
+                          ?: api->GetDimensionsCount(info, &rank)
+                          ?: api->GetDimensions(info, row->dims, MIN(rank, HV_MAX_RANK));
+  g_clear_pointer(&info, api->ReleaseTensorTypeAndShapeInfo);
+  g_clear_pointer(&plan->outputs[index], api->ReleaseValue);
+  if (!check(plan, status, error))
+    return FALSE;
+  row->rank = CLAMP(rank, 1, HV_MAX_RANK);
+  if (rank > HV_MAX_RANK || row->dims[0] % plan->public.size != 0 || hv_shape_bytes(row) == 0)
+    return hv_fail(
+        error, HV_ERROR_FORMAT,
+        "%s: for a batch of %u, its output %s is %s. An output needs a rank up to %d, and "
+        "a size that depends on the input's size alone",
+        plan->failure, plan->public.size, port->name, hv_shape_text(row).text, HV_MAX_RANK);
+  row->dims[0] /= plan->public.size;
+  return bind(plan, binding, &plan->outputs[index], rank == 0, error);
+}
+
+static gboolean run_for_capture(gpointer plan) {
+  return check(plan, run_session(plan), NULL);
+}
+
+/* The runtime settles on its kernels and its memory within two runs. */
+static gboolean warm_up(Plan *plan, GError **error) {
+  if (!run_and_wait(plan, error))
+    return FALSE;
+  if (plan->spec->provider == HV_PROVIDER_CUDA) {
+    plan->graph = hv_graph_capture(plan->job.own, run_for_capture, plan);
+    GST_INFO("A batch of %u runs %s a graph", plan->public.size, plan->graph ? "as" : "without");
+  }
+  GstClockTime start = gst_util_get_timestamp();
+  gboolean ok =
+      hv_job_begin_alone(&plan->job, error) && hv_plan_run(&plan->public, &plan->job, error);
+  ok = hv_job_end(&plan->job, ok, error) && hv_job_finish(&plan->job, error);
+  plan->public.run_time = gst_util_get_timestamp() - start;
+  return ok;
+}
+
+gboolean hv_plan_load(HvPlan *public, GError **error) {
+  Plan *plan = (Plan *)public;
+  const HvPlanSpec *spec = plan->spec;
+  const HvOrt *ort = spec->ort;
+  HvShape shape = batch_of(&spec->row, public->size);
+  g_autofree char *cache_key = g_strconcat(spec->model->checksum, hv_shape_text(&shape).text, NULL);
+  HvProviderSettings settings = {spec->provider, spec->device, plan->job.own,
+                                 g_strcanon(cache_key, G_CSET_a_2_z G_CSET_DIGITS, '-'), TRUE};
+  public->input.row = spec->row;
+  if (!hv_ort_add_provider(ort, plan->options, &settings, error) ||
+      !check(plan,
+             ort->api->CreateSession(ort->env, spec->model->path, plan->options, &plan->session),
+             error) ||
+      !check(plan, hv_ort_new_memory_info(ort, spec->device, &plan->memory), error) ||
+      !bind(plan, &public->input, &plan->input, FALSE, error))
+    return FALSE;
+
+  GstClockTime start = gst_util_get_timestamp();
+  if (!run_and_wait(plan, error))
+    return FALSE;
+  public->run_time = gst_util_get_timestamp() - start;
+  for (guint i = 0; i < spec->model->n_outputs; i++) {
+    if (!bind_output(plan, i, error))
+      return FALSE;
+  }
+  /* On the CPU the first run is no slower than the rest. */
+  return !spec->device || warm_up(plan, error);
+}
+
+gboolean hv_plan_run(HvPlan *public, HvJob *job, GError **error) {
+  Plan *plan = (Plan *)public;
+  if (plan->graph)
+    return hv_device_check(job->device, hv_graph_launch(plan->graph, job->stream), "run the model",
+                           error);
+  if (public->queues)
+    return hv_stream_follow(plan->job.own, job->stream, error) &&
+           check(plan, run_session(plan), error) &&
+           hv_stream_follow(job->stream, plan->job.own, error);
+  /* MIGraphX has a stream of its own, and has finished when it returns. */
+  return (!job->device || hv_stream_wait(job->stream, error)) &&
+         check(plan, run_session(plan), error);
+}

@@ -1,0 +1,24 @@
+/* What hiptensorconvert asks of the models downstream that caps cannot say. */
+#pragma once
+
+#include "inference/lane.h"
+#include "model/model.h"
+
+#define HV_WISH_QUERY "hipvision-wish"
+
+typedef struct {
+  GPtrArray *models; /* of HvModel: all that read the tensor */
+  HvLane *lane;      /* if there is just one, what decides which frames it is run on; or NULL */
+} HvWishes;
+
+void hv_wishes_collect(HvWishes *wishes, GstPad *srcpad);
+void hv_wishes_clear(HvWishes *wishes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HvWishes, hv_wishes_clear)
+
+/* The query's handler then returns FALSE, so that a tee asks its other branches too. */
+void hv_wishes_add(GstQuery *query, HvModel *model, HvLane *lane);
+
+/* What the models state, under what the @user does. Fails where they disagree, and where nothing
+ * says how a float input is normalised. */
+gboolean hv_wishes_resolve(const HvWishes *wishes, const HvPreprocess *user, HvPreprocess *result,
+                           GError **error);
