@@ -1,7 +1,7 @@
 project('gst-hipvision', 'c',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>= 1.1',
+  meson_version: '>= 1.3',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
@@ -9,6 +9,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-DGST_USE_UNSTABLE_API',
   '-DHV_VERSION="@0@"'.format(meson.project_version()),
+  '-DHV_AUTHORS="The gst-hipvision authors"',
   language: 'c',
 )
 
@@ -19,6 +20,7 @@ foreach name : ['', '-base', '-video', '-analytics', '-hip', '-cuda']
   gst_deps += dependency(f'gstreamer@name@-1.0', version: gst_version, include_type: 'system')
 endforeach
 gst_prefix = dependency('gstreamer-1.0').get_variable('prefix')
+gst_libdir = dependency('gstreamer-1.0').get_variable('libdir')
 gst_deps += dependency('glib-2.0', version: '>= 2.80', include_type: 'system')
 foreach name : ['gio-2.0', 'gmodule-no-export-2.0', 'json-glib-1.0']
   gst_deps += dependency(name, include_type: 'system')

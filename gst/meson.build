@@ -1,8 +1,43 @@
 subdir('model')
 
 library_include = [include_directories('.', 'device/abi'), hip_include]
+
+# The CPU back end's loops vectorise only where floats need not trap or set errno.
+cpu_args = cc.get_supported_arguments('-O3', '-fno-trapping-math', '-fno-math-errno', '-Wno-psabi')
+# ThreadSanitizer is not yet set up when the loader picks among a function's clones.
+if 'thread' not in get_option('b_sanitize') and cc.links(
+  '__attribute__((target_clones("arch=x86-64-v3", "default"))) static int f(void) { return 0; }'
+  + 'int main(void) { return f(); }',
+  name: 'function clones for x86-64-v3', werror: true)
+  cpu_args += '-DHV_HAVE_CLONES'
+endif
+operations = static_library('operations',
+  files('ops/argmax-cpu.c', 'ops/argmax-op.c', 'ops/brightness-cpu.c', 'ops/brightness-op.c',
+        'ops/classify-op.c', 'ops/convert-cpu.c', 'ops/convert-op.c', 'ops/copy-op.c',
+        'ops/counter.c', 'ops/exposure-op.c', 'ops/isinf-op.c', 'ops/mask-op.c',
+        'ops/multinomial-op.c'),
+  c_args: cpu_args,
+  include_directories: library_include,
+  dependencies: gst_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
 hipvision_library = static_library('hipvision',
-  files('error.c', 'tensor/shape.c', 'video/preprocess.c'), model_sources,
+  files(
+    'error.c',
+    'base/context.c', 'base/element.c', 'base/negotiation.c', 'base/operator.c',
+    'base/preprocess-properties.c', 'base/properties.c',
+    'device/cache.c', 'device/compiler.c', 'device/device.c', 'device/job.c', 'device/kernel.c',
+    'device/memory.c', 'device/stream.c',
+    'inference/graph.c', 'inference/lane.c', 'inference/plan.c', 'inference/ports.c',
+    'inference/runner.c', 'inference/runtime.c', 'inference/session.c', 'inference/wish.c',
+    'results/classes.c', 'results/events.c',
+    'tensor/caps.c', 'tensor/image-caps.c', 'tensor/shape.c', 'tensor/tensor.c',
+    'video/format.c', 'video/frame.c', 'video/geometry.c', 'video/outlet.c', 'video/preprocess.c',
+  ),
+  model_sources, kernel_sources,
+  link_whole: operations,
   include_directories: library_include,
   dependencies: [gst_deps, onnxruntime],
   gnu_symbol_visibility: 'hidden',

@@ -1,0 +1,52 @@
+support_dep = declare_dependency(
+  link_with: static_library('support', 'support/support.c', dependencies: check_dep),
+  include_directories: [include_directories('support'), simulator_include],
+  dependencies: [check_dep, gst_deps],
+)
+
+sanitized = get_option('b_sanitize') not in ['', 'none']
+common_env = {
+  'GST_PLUGIN_PATH': plugin_dir,
+  'HV_SHARED_DATA': meson.project_source_root() / '../shared/data',
+  'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
+  'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'support/leaks.supp',
+  # The plugin scanner is built without sanitizers, and cannot load what is built with them.
+  'GST_REGISTRY_FORK': sanitized ? 'no' : 'yes',
+}
+standin = {'GST_HIPVISION_ONNXRUNTIME': onnxruntime_standin.full_path()}
+
+# Every suite runs in each of these. The registries differ, as upstream's hip plugin registers its
+# elements only where it finds a device.
+backends = {}
+foreach name, settings : {
+  'cpu': {'HV_TEST_BACKEND': 'cpu'} + standin,
+  'sim32': {'HV_TEST_BACKEND': 'simulator', 'HIPSIM_LANES': '32', 'HIPSIM_DEVICES': '2'} + standin,
+  'sim64': {'HV_TEST_BACKEND': 'simulator', 'HIPSIM_LANES': '64', 'HIPSIM_DEVICES': '2'} + standin,
+  'gpu': {'HV_TEST_BACKEND': 'gpu'},
+}
+  env = environment(common_env + settings + {'GST_REGISTRY': meson.current_build_dir() / f'@name@.registry'})
+  env.append('LD_LIBRARY_PATH', gst_libdir)
+  if name.startswith('sim')
+    env.prepend('LD_LIBRARY_PATH', simulator_dir)
+    env.set('CUDA_VISIBLE_DEVICES', '')
+  endif
+  backends += {name: env}
+endforeach
+test_depends = [plugin, simulator_libs, onnxruntime_standin]
+
+# Each folder adds {'name': ..., 'program': ..., 'suites': [...]} for its gst-check programs.
+check_programs = []
+subdir('video')
+subdir('tensor')
+subdir('inference')
+
+foreach check : check_programs
+  foreach backend, env : backends
+    test(check['name'] + '-' + backend, check['program'],
+      env: env,
+      depends: test_depends,
+      suite: [backend] + check.get('suites', []),
+      timeout: 1200,
+    )
+  endforeach
+endforeach

@@ -67,7 +67,6 @@ simulator_compiler = shared_library('hiprtc',
 )
 simulator_libs = [simulator_runtime, simulator_compiler]
 
-gst_libdir = dependency('gstreamer-1.0').get_variable('libdir')
 onnxruntime_libdir = gst_libdir
 if get_option('onnxruntime_prefix') != ''
   onnxruntime_libdir = get_option('onnxruntime_prefix') / 'lib'

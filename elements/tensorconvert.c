@@ -1,0 +1,289 @@
+/* hiptensorconvert: frames to a tensor of images. */
+#include "elements.h"
+
+#include "base/element.h"
+#include "base/preprocess-properties.h"
+#include "inference/wish.h"
+#include "ops/convert-op.h"
+#include "results/classes.h"
+#include "tensor/image-caps.h"
+
+#define MAX_FRAMES_PER_TENSOR 1024
+
+typedef struct {
+  HvElement parent;
+  GstVideoOrientationMethod orientation;
+  HvPreprocess preprocess;
+  HvRect roi;
+  HvTensorLink out;
+  HvImageAxes axes;
+  guint frames_per_tensor;
+  HvConvert *convert;
+  GstAllocator *pool;
+  HvLane *lane;
+
+  /* The frames of the next tensor. */
+  GPtrArray *frames;
+  GArray *inputs; /* of HvConvertInput */
+} GstHipTensorConvert;
+
+HV_DEFINE_ELEMENT(GstHipTensorConvert, gst_hip_tensor_convert, hiptensorconvert, HvElementClass,
+                  hv_element_get_type())
+
+#define SELF(element) ((GstHipTensorConvert *)(element))
+
+static GstCaps *sink_caps(G_GNUC_UNUSED HvElement *element, GstCaps *downstream) {
+  /* The frames that can go on, and then any other, which can only become a payload. */
+  return hv_caps_either_way(downstream, hv_frame_caps_for(downstream, FALSE), hv_frame_caps(),
+                            FALSE);
+}
+
+/* The first way in @downstream that is open to us, and what it asks of the tensor. */
+static GstCaps *choose_way(GstHipTensorConvert *self, GstCaps *caps, GstCaps *downstream,
+                           GError **error) {
+  g_autoptr(GstStructure) frames = gst_structure_copy(gst_caps_get_structure(caps, 0));
+  gst_structure_remove_field(frames, "tensors");
+  self->out.on_frame = FALSE;
+  for (guint i = 0; i < gst_caps_get_size(downstream); i++) {
+    const GstStructure *wanted = gst_caps_get_structure(downstream, i);
+    self->out.on_frame =
+        self->frames_per_tensor == 1 && gst_structure_can_intersect(frames, wanted);
+    if (self->out.on_frame || hv_is_payload(wanted))
+      return hv_structure_get_tensor(wanted) ?: gst_caps_new_empty_simple(HV_TENSOR_CAPS);
+  }
+  if (gst_caps_is_any(downstream))
+    return gst_caps_new_empty_simple(HV_TENSOR_CAPS);
+  hv_fail(error, HV_ERROR_FORMAT, "Downstream takes no " HV_TENSOR_CAPS " payload, %s",
+          self->frames_per_tensor > 1 ? "which frames-per-tensor needs"
+                                      : "and not these frames either");
+  return NULL;
+}
+
+static gboolean choose_shape(GstHipTensorConvert *self, const GstStructure *wanted,
+                             GError **error) {
+  const GstVideoInfo *info = &self->parent.info;
+  HvRect region = hv_rect_within(self->roi, (HvRect){0, 0, info->width, info->height});
+  gboolean swaps = hv_orientation_swaps_axes(self->orientation);
+  HvImageDefaults defaults = {
+      self->frames_per_tensor, self->preprocess.channels == HV_CHANNELS_GRAY ? 1 : 3,
+      swaps ? region.height : region.width, swaps ? region.width : region.height};
+  HvShape *shape = &self->out.port.shape;
+  if (!hv_image_shape_choose(shape, wanted, &defaults, error))
+    return FALSE;
+  self->axes = hv_image_axes(shape->rank, shape->layout);
+  self->out.port.id =
+      g_quark_from_string(gst_structure_get_string(wanted, "tensor-id") ?: HV_ID_INPUT);
+  if (shape->dims[self->axes.channels] == defaults.channels ||
+      !(self->preprocess.stated & HV_STATED_CHANNELS))
+    return TRUE;
+  return hv_fail(error, HV_ERROR_SETTINGS, "channels=%s does not suit the tensor %s",
+                 defaults.channels == 1 ? "gray" : "rgb or bgr", hv_shape_text(shape).text);
+}
+
+static gboolean check_normalisation(GstHipTensorConvert *self, const HvPreprocess *user,
+                                    gboolean per_channel, GError **error) {
+  const HvShape *shape = &self->out.port.shape;
+  if (user->stated & HV_STATED_NORMALISATION && !HV_TYPE_IS_FLOAT(shape->type))
+    hv_announce(GST_ELEMENT(self), GST_MESSAGE_WARNING,
+                "scale, mean and std are not used, as a tensor of %s holds the pixels themselves",
+                hv_type_name(shape->type));
+  return !per_channel || shape->dims[self->axes.channels] == 3 ||
+         hv_fail(error, HV_ERROR_SETTINGS,
+                 "mean or std has 3 numbers, but the tensor %s has one channel",
+                 hv_shape_text(shape).text);
+}
+
+static void release(GstHipTensorConvert *self) {
+  g_clear_pointer(&self->convert, hv_convert_free);
+  g_clear_pointer(&self->lane, hv_lane_unref);
+}
+
+static GstCaps *configure(HvElement *element, GstCaps *caps, GstCaps *downstream, GError **error) {
+  GstHipTensorConvert *self = SELF(element);
+  const GstVideoInfo *info = &element->info;
+  HvPreprocess user;
+  gboolean per_channel;
+  g_auto(HvWishes) wishes;
+  hv_wishes_collect(&wishes, element->srcpad);
+  release(self);
+  g_object_get(self, "frames-per-tensor", &self->frames_per_tensor, NULL);
+  if (!hv_property_get_roi(self, &self->roi, error) ||
+      !hv_preprocess_read_properties(self, &user, &per_channel, error) ||
+      !hv_wishes_resolve(&wishes, &user, &self->preprocess, error))
+    return NULL;
+  if (hv_rect_within(self->roi, (HvRect){0, 0, info->width, info->height}).width == 0) {
+    hv_fail(error, HV_ERROR_SETTINGS, "The roi of %dx%d at (%d,%d) has no pixel of a %dx%d frame",
+            self->roi.width, self->roi.height, self->roi.x, self->roi.y, info->width, info->height);
+    return NULL;
+  }
+
+  g_autoptr(GstCaps) wanted = choose_way(self, caps, downstream, error);
+  if (!wanted || !choose_shape(self, gst_caps_get_structure(wanted, 0), error) ||
+      !check_normalisation(self, &user, per_channel, error))
+    return NULL;
+  const HvPort *port = &self->out.port;
+  if (port->shape.dims[self->axes.channels] == 1)
+    self->preprocess.channels = HV_CHANNELS_GRAY;
+  if (!(self->convert = hv_convert_new(element->device, info, &port->shape, &self->preprocess,
+                                       self->frames_per_tensor, error)))
+    return NULL;
+
+  self->lane = self->out.on_frame ? g_steal_pointer(&wishes.lane) : NULL;
+  element->held = self->frames_per_tensor - 1;
+  hv_element_set_latency(
+      element, info->fps_n > 0
+                   ? gst_util_uint64_scale_int(element->held * GST_SECOND, info->fps_d, info->fps_n)
+                   : 0);
+  return hv_caps_replace_tensor(self->out.on_frame ? caps : wanted, 0, HV_ID_INPUT, port, 1);
+}
+
+static gboolean place(GstHipTensorConvert *self, HvJob *job, GstBuffer *frame,
+                      HvConvertInput *input, GError **error) {
+  const GstVideoInfo *info = &self->parent.info;
+  const gint64 *dims = self->out.port.shape.dims;
+  if (!hv_frame_access(&input->frame, job, info, frame, HV_READ, error))
+    return FALSE;
+  HvRect visible = input->frame.layout.visible;
+  input->placement = (HvPlacement){.region = hv_rect_within(self->roi, visible),
+                                   .orientation = self->orientation,
+                                   .width = (int)dims[self->axes.width],
+                                   .height = (int)dims[self->axes.height]};
+  if (input->placement.region.width == 0)
+    return hv_fail(error, HV_ERROR_SETTINGS,
+                   "The roi has no pixel of the frame, which is cropped to %dx%d", visible.width,
+                   visible.height);
+  hv_placement_fit(&input->placement, &self->preprocess,
+                   info->par_n > 0 ? (double)info->par_n / info->par_d : 1);
+  return TRUE;
+}
+
+static GstBuffer *convert_frames(GstHipTensorConvert *self, GError **error) {
+  HvJob *job = &self->parent.job;
+  guint count = self->frames->len;
+  HvConvertInput *inputs = (HvConvertInput *)self->inputs->data;
+  HvRow *rows = g_new0(HvRow, count);
+  g_autoptr(GBytes) origins = g_bytes_new_take(rows, count * sizeof *rows);
+  gboolean ok = TRUE;
+  for (guint i = 0; ok && i < count; i++) {
+    ok = place(self, job, self->frames->pdata[i], &inputs[i], error);
+    rows[i] = (HvRow){GST_BUFFER_PTS(self->frames->pdata[i]), inputs[i].placement};
+  }
+
+  HvShape shape = self->out.port.shape;
+  if (self->axes.rows == 0)
+    shape.dims[0] = count;
+  g_autoptr(GstBuffer) data = NULL;
+  guint8 *tensor;
+  ok = ok && hv_shape_check_size(&shape, error) &&
+       (data = hv_tensor_new_data(self->pool, &shape,
+                                  &(HvOrigin){.rows = origins, .admitted_by = self->lane})) &&
+       (tensor = hv_job_access(job, data, HV_WRITE, error)) &&
+       hv_convert_run(self->convert, job, inputs, count, tensor, error);
+  return hv_job_end(job, ok, error) ? g_steal_pointer(&data) : NULL;
+}
+
+static void reset(HvElement *element) {
+  g_ptr_array_set_size(SELF(element)->frames, 0);
+  g_array_set_size(SELF(element)->inputs, 0);
+}
+
+/* From the first frame's start to the last one's end. */
+static GstClockTime duration_of(const GPtrArray *frames) {
+  GstClockTime total = 0;
+  for (guint i = 0; i < frames->len; i++) {
+    if (!GST_BUFFER_DURATION_IS_VALID(frames->pdata[i]))
+      return GST_CLOCK_TIME_NONE;
+    total += GST_BUFFER_DURATION(frames->pdata[i]);
+  }
+  return total;
+}
+
+static GstFlowReturn drain(HvElement *element, GError **error) {
+  GstHipTensorConvert *self = SELF(element);
+  if (self->frames->len == 0)
+    return GST_FLOW_OK;
+  GstBuffer *data = convert_frames(self, error);
+  GstClockTime duration = duration_of(self->frames);
+  GstBuffer *buffer = g_ptr_array_steal_index_fast(self->frames, 0);
+  reset(element);
+  if (!data)
+    return hv_element_refuse(buffer);
+  buffer = hv_tensor_attach(self->out.on_frame, buffer, &self->out.port, data);
+  GST_BUFFER_DURATION(buffer) = duration;
+  return hv_element_push(element, buffer, error);
+}
+
+static GstFlowReturn process(HvElement *element, GstBuffer *frame, GError **error) {
+  GstHipTensorConvert *self = SELF(element);
+  if (self->lane && !hv_lane_admit(self->lane, FALSE)) {
+    frame = hv_tensor_remove(frame, self->out.port.id);
+    hv_mark_skipped(frame);
+    return hv_element_push(element, frame, error);
+  }
+  double alpha, beta;
+  g_object_get(self, "alpha", &alpha, "beta", &beta, NULL);
+  g_ptr_array_add(self->frames, frame);
+  g_array_set_size(self->inputs, self->frames->len);
+  HvConvertInput *input = &g_array_index(self->inputs, HvConvertInput, self->frames->len - 1);
+  input->alpha = (float)alpha;
+  input->beta = (float)beta;
+  return self->frames->len < self->frames_per_tensor ? GST_FLOW_OK : drain(element, error);
+}
+
+static gboolean event(HvElement *element, GstEvent *event) {
+  GstHipTensorConvert *self = SELF(element);
+  GstVideoOrientationMethod orientation = self->orientation;
+  GstTagList *tags;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) {
+    orientation = GST_VIDEO_ORIENTATION_IDENTITY;
+  } else if (GST_EVENT_TYPE(event) == GST_EVENT_TAG) {
+    gst_event_parse_tag(event, &tags);
+    gst_video_orientation_from_tag(tags, &orientation);
+  }
+  if (orientation != self->orientation) {
+    hv_element_drain(element);
+    self->orientation = orientation;
+    gst_pad_mark_reconfigure(element->srcpad);
+  }
+  return FALSE;
+}
+
+static gboolean start(HvElement *element, G_GNUC_UNUSED GError **error) {
+  GstHipTensorConvert *self = SELF(element);
+  self->orientation = GST_VIDEO_ORIENTATION_IDENTITY;
+  self->pool = hv_pool_new(element->device, 1);
+  self->frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
+  self->inputs = g_array_new(FALSE, FALSE, sizeof(HvConvertInput));
+  return TRUE;
+}
+
+static void stop(HvElement *element) {
+  GstHipTensorConvert *self = SELF(element);
+  release(self);
+  gst_clear_object(&self->pool);
+  g_clear_pointer(&self->frames, g_ptr_array_unref);
+  g_clear_pointer(&self->inputs, g_array_unref);
+}
+
+static void gst_hip_tensor_convert_class_init(HvElementClass *klass) {
+  klass->sink_caps = sink_caps;
+  klass->configure = configure;
+  klass->process = process;
+  klass->start = start;
+  klass->stop = stop;
+  klass->drain = drain;
+  klass->reset = reset;
+  klass->event = event;
+  hv_element_class_describe(klass, "HIP tensor converter", "Filter/Converter/Video/Tensor",
+                            "Crops, resizes and normalises frames into a tensor, in one kernel",
+                            FALSE);
+  hv_preprocess_install_properties(klass);
+  hv_properties_install_levels(klass);
+  hv_properties_install(klass,
+                        g_param_spec_uint("frames-per-tensor", "Frames per tensor",
+                                          "How many consecutive frames make one payload", 1,
+                                          MAX_FRAMES_PER_TENSOR, 1, HV_PARAM_PLAYING),
+                        NULL);
+}
+
+static void gst_hip_tensor_convert_init(G_GNUC_UNUSED GstHipTensorConvert *self) {}
