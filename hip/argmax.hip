@@ -28,25 +28,30 @@ HV_FN void deliver(const HvArgmaxArgs *args, i64 output, int part, HvLeader lead
     hv_store(args->to, INDEX_SIZE, output, leader.index);
 }
 
+HV_FN void contest(HvChunk chunk, int at, Key *best, int *index) {
+  HV_UNROLL
+  for (int e = 0; e < ELEMENTS; e++) {
+    Key key = KEY(hv_chunk_get(chunk, SIZE, e));
+    index[e] = HV_OVERTAKES(key, best[e], LAST_WINS) ? at : index[e];
+    best[e] = HV_MAX(key, best[e]);
+  }
+}
+
 HV_FN void scan_down(const u8 *from, i64 stride, int piece, i64 room, int count, Key *best,
                      int *index) {
-  for (int at = 0; at < count; at += LOADS) {
+  int at = 0;
+  for (; piece > 1 && at + LOADS <= count; at += LOADS) {
     HvChunk chunks[LOADS];
     HV_UNROLL
-    for (int i = 0; i < LOADS; i++)
-      chunks[i] = hv_chunk_load_by(from + HV_MIN(at + i, count - 1) * stride, piece, room);
+    for (int i = 0; i < LOADS; i++, from += stride)
+      chunks[i] = hv_chunk_load_by(from, piece, room);
     HV_UNROLL
-    for (int i = 0; i < LOADS; i++) {
-      if (at + i >= count)
-        break;
-      HV_UNROLL
-      for (int e = 0; e < ELEMENTS; e++) {
-        Key key = KEY(hv_chunk_get(chunks[i], SIZE, e));
-        index[e] = HV_OVERTAKES(key, best[e], LAST_WINS) ? at + i : index[e];
-        best[e] = HV_MAX(key, best[e]);
-      }
-    }
+    for (int i = 0; i < LOADS; i++)
+      contest(chunks[i], at + i, best, index);
   }
+  HV_NO_UNROLL
+  for (; at < count; at++, from += stride)
+    contest(hv_chunk_load_by(from, piece, room), at, best, index);
 }
 
 /* A strided axis, as in segmentation: a thread follows a chunk of neighbours. blockIdx.y is the
@@ -155,22 +160,22 @@ HV_FN HvLeader scan_chunks(const HvChunk *from, int count, int lane, int group) 
     return leader;
   Key best = LOWEST_KEY;
   int winner = lane;
+  /* Past the end, the last chunk stands in: a branch would keep the loads from overlapping. */
+  int last = lane + ((count - 1 - lane) & -group);
   for (int at = lane; at < count; at += LOADS * group) {
     HvChunk chunks[LOADS];
     HV_UNROLL
     for (int i = 0; i < LOADS; i++)
-      chunks[i] = from[at + i * group < count ? at + i * group : at];
+      chunks[i] = from[HV_MIN(at + i * group, last)];
     HV_UNROLL
     for (int i = 0; i < LOADS; i++) {
-      if (at + i * group >= count)
-        break;
       Key top = LOWEST_KEY;
       HV_UNROLL
       for (int e = 0; e < ELEMENTS; e++) {
         Key key = KEY(hv_chunk_get(chunks[i], SIZE, e));
         top = HV_MAX(key, top);
       }
-      winner = HV_OVERTAKES(top, best, LAST_WINS) ? at + i * group : winner;
+      winner = HV_OVERTAKES(top, best, LAST_WINS) ? HV_MIN(at + i * group, last) : winner;
       best = HV_MAX(top, best);
     }
   }

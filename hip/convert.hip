@@ -58,7 +58,7 @@ HV_KERNEL(HV_GATHER_WIDTH *HV_GATHER_HEIGHT) convert_gather(const HvConvertArgs 
 
 #if ANTIALIAS
 
-#define LOADS 5 /* that a thread has under way */
+#define MOST_LOADS 5 /* that a thread has under way */
 
 /* One column of a tile, so that the second pass reads all its rows at once. */
 typedef struct __attribute__((aligned(16))) {
@@ -70,29 +70,48 @@ HV_FN unsigned tile_slot(unsigned sample, int sample_size) {
   return sample + sample / (HV_CHUNK / sample_size);
 }
 
-/* Adds up the taps of one chunk, from @from downwards, and returns the sum of the weights. */
-HV_FN float sum_down(const u8 *from, int stride, int piece, const u8 *end, int sample_size,
-                     const HvAxis *axis, const HvTaps *taps, float *sums) {
-  float total = 0.0f;
-  for (int tap = 0; tap < taps->count; tap += LOADS) {
-    HvChunk chunks[LOADS];
-    HV_UNROLL
-    for (int i = 0; i < LOADS; i++) {
-      const u8 *row = from + (i64)HV_MIN(tap + i, taps->count - 1) * stride;
+/* Adds @count taps of one chunk, from tap @first on, and returns the sum of their weights. Taps
+ * past the last get no weight, as a branch would keep the loads from being under way together. */
+HV_FN float add_taps(const u8 *from, int stride, int piece, const u8 *end, int sample_size,
+                     const HvAxis *axis, const HvTaps *taps, int first, int count, float *sums) {
+  HvChunk chunks[MOST_LOADS];
+  HV_UNROLL
+  for (int i = 0; i < MOST_LOADS; i++) {
+    const u8 *row = from + (i64)HV_MIN(first + i, taps->count - 1) * stride;
+    if (i < count)
       chunks[i] = hv_chunk_load_by(row, piece, end - row);
-    }
+  }
+  float total = 0.0f;
+  HV_UNROLL
+  for (int i = 0; i < MOST_LOADS; i++) {
+    float weight = hv_tap_weight(axis, taps, FILTER, 1, (float)first + (float)i);
+    weight = i < count && first + i < taps->count ? weight : 0.0f;
+    total += weight;
+    weight *= HV_CHEAP_BEFORE;
     HV_UNROLL
-    for (int i = 0; i < LOADS; i++) {
-      if (tap + i >= taps->count)
-        break;
-      float weight = hv_tap_weight(axis, taps, FILTER, 1, (float)tap + (float)i);
-      total += weight;
-      weight *= HV_CHEAP_BEFORE;
-      HV_UNROLL
-      for (int s = 0; s < HV_CHUNK / sample_size; s++)
+    for (int s = 0; s < HV_CHUNK; s++) {
+      if (i < count && s * sample_size < HV_CHUNK)
         sums[s] =
             fmaf(hv_cheap_float((u32)hv_chunk_get(chunks[i], sample_size, s)), weight, sums[s]);
     }
+  }
+  return total;
+}
+
+/* Adds up all taps of one chunk, in rounds that are the same for every thread. */
+HV_FN float sum_down(const u8 *from, int stride, int piece, const u8 *end, int sample_size,
+                     const HvAxis *axis, const HvTaps *taps, float *sums) {
+  float total = 0.0f;
+  for (int tap = 0, most = hv_most_taps(axis); tap < most;) {
+#define ADD(count)                                                                                 \
+  total += add_taps(from, stride, piece, end, sample_size, axis, taps, tap, count, sums),          \
+      tap += count
+    if (piece == 1)
+      ADD(1);
+    else if (piece == 4 || most - tap <= 3 || most - tap == 6)
+      ADD(3);
+    else
+      ADD(MOST_LOADS);
   }
   return total;
 }
@@ -121,8 +140,10 @@ HV_FN void fill_tile(Column *tile, int base, const u8 *plane, int stride, i64 ex
     float scale = hv_reciprocal(total) * HV_CHEAP_AFTER;
     Column *to = &tile[tile_slot(base + at, sample_size)];
     HV_UNROLL
-    for (int s = 0; s < samples; s++)
-      to[s].row[row] = sums[s] * scale;
+    for (int s = 0; s < HV_CHUNK; s++) {
+      if (s < samples)
+        to[s].row[row] = sums[s] * scale;
+    }
   }
 }
 

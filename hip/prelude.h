@@ -20,9 +20,11 @@ typedef long long i64;
 #ifdef __cplusplus
 #define HV_EXTERN_C extern "C"
 #define HV_UNROLL _Pragma("unroll")
+#define HV_NO_UNROLL _Pragma("unroll 1")
 #else
 #define HV_EXTERN_C
 #define HV_UNROLL _Pragma("GCC unroll 16")
+#define HV_NO_UNROLL
 #endif
 
 #ifdef HV_ON_DEVICE

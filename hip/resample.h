@@ -39,6 +39,10 @@ HV_FN HvTaps hv_taps(const HvAxis *axis, int antialias, int output) {
   return taps;
 }
 
+HV_FN int hv_most_taps(const HvAxis *axis) {
+  return (int)HV_MIN((2 * axis->reach + 0xffffffffll) >> 32, axis->last - axis->first + 1);
+}
+
 HV_FN int hv_tap_sample(const HvAxis *axis, const HvTaps *taps, int tap) {
   return HV_MIN(HV_MAX(taps->first + tap, axis->first), axis->last);
 }

@@ -1,0 +1,9 @@
+feed = static_library('feed', 'feed.c', dependencies: check_dep)
+foreach name : ['kernel-time', 'model-alone', 'stream-rate']
+  executable(name, f'@name@.c',
+    link_with: feed,
+    include_directories: library_include,
+    dependencies: [check_dep, gst_deps, onnxruntime, dependency('dl')],
+    export_dynamic: true,
+  )
+endforeach

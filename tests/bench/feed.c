@@ -1,0 +1,102 @@
+#include "feed.h"
+
+#include <gst/check/gstharness.h>
+
+static GstBusSyncReply on_message(G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer watch) {
+  g_autoptr(GError) error = NULL;
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
+    gst_message_parse_error(message, &error, NULL);
+    give_up("%s: %s", GST_MESSAGE_SRC_NAME(message), error->message);
+  }
+  if (watch)
+    ((void (*)(GstMessage *))watch)(message);
+  gst_message_unref(message);
+  return GST_BUS_DROP;
+}
+
+GstElement *launch(const char *description, void (*watch)(GstMessage *message)) {
+  g_autoptr(GError) error = NULL;
+  GstElement *pipeline = gst_parse_launch(description, &error);
+  if (error)
+    give_up("%s", error->message);
+  gst_bus_set_sync_handler(GST_ELEMENT_BUS(pipeline), on_message, (gpointer)watch, NULL);
+  return pipeline;
+}
+
+/* The uploader lives on, as the buffers are its pool's. */
+static GstCaps *upload(Feed *feed, GstElement *pipeline, const char *name, GstCaps *caps) {
+  GstHarness *uploader = gst_harness_new(name);
+  g_autoptr(GstBus) bus = gst_bus_new();
+  gst_element_set_bus(uploader->element, bus);
+  gst_harness_set_caps(
+      uploader, gst_caps_ref(caps),
+      gst_caps_from_string(g_str_has_prefix(name, "hip") ? "video/x-raw(memory:HIPMemory)"
+                                                         : "video/x-raw(memory:CUDAMemory)"));
+  for (guint i = 0; i < feed->buffers->len; i++)
+    feed->buffers->pdata[i] = gst_harness_push_and_pull(uploader, feed->buffers->pdata[i]);
+  const char *types[] = {"gst.hip.device", "gst.cuda.context"};
+  for (guint i = 0; i < G_N_ELEMENTS(types); i++) {
+    g_autoptr(GstQuery) query = gst_query_new_context(types[i]);
+    GstContext *context;
+    if (gst_pad_peer_query(uploader->sinkpad, query)) {
+      gst_query_parse_context(query, &context);
+      gst_element_set_context(pipeline, context);
+    }
+  }
+  return gst_pad_get_current_caps(uploader->sinkpad);
+}
+
+static void move_to_offered_memory(Feed *feed, GstCaps *caps, const guint8 *data, gsize size) {
+  g_autoptr(GstQuery) query = gst_query_new_allocation(caps, FALSE);
+  g_autoptr(GstAllocator) allocator = NULL;
+  if (gst_pad_peer_query(feed->pad, query) && gst_query_get_n_allocation_params(query) > 0)
+    gst_query_parse_nth_allocation_param(query, 0, &allocator, NULL);
+  for (guint i = 0; i < feed->buffers->len; i++) {
+    gst_buffer_replace_all_memory(feed->buffers->pdata[i], gst_allocator_alloc(allocator, size, NULL));
+    gst_buffer_fill(feed->buffers->pdata[i], 0, data + i * size, size);
+  }
+}
+
+Feed feed_start(GstElement *pipeline, const char *caps_text, const char *memory, const guint8 *data,
+                gsize size, guint count) {
+  Feed feed = {gst_pad_new("feed", GST_PAD_SRC), g_ptr_array_new()};
+  for (guint i = 0; i < count; i++)
+    g_ptr_array_add(feed.buffers, gst_buffer_new_memdup(data + i * size, size));
+  g_autoptr(GstCaps) plain = gst_caps_from_string(caps_text);
+  g_autoptr(GstCaps) caps =
+      g_str_has_suffix(memory, "upload") ? upload(&feed, pipeline, memory, plain) : gst_caps_ref(plain);
+
+  g_autoptr(GstElement) first = gst_bin_get_by_name(GST_BIN(pipeline), "in");
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  gst_pad_link_full(feed.pad, first->sinkpads->data, GST_PAD_LINK_CHECK_NOTHING);
+  gst_pad_set_active(feed.pad, TRUE);
+  gst_element_set_state(pipeline, GST_STATE_PLAYING);
+  gst_pad_push_event(feed.pad, gst_event_new_stream_start("feed"));
+  gst_pad_push_event(feed.pad, gst_event_new_caps(caps));
+  gst_pad_push_event(feed.pad, gst_event_new_segment(&segment));
+  if (g_str_equal(memory, "offered"))
+    move_to_offered_memory(&feed, caps, data, size);
+  return feed;
+}
+
+void feed_push(const Feed *feed, guint64 index) {
+  GstFlowReturn flow =
+      gst_pad_push(feed->pad, gst_buffer_ref(feed->buffers->pdata[index % feed->buffers->len]));
+  if (flow != GST_FLOW_OK)
+    give_up("The pipeline stopped: %s", gst_flow_get_name(flow));
+}
+
+void watch_output(GstElement *pipeline, GstPadProbeCallback seen, gpointer data) {
+  g_autoptr(GstElement) last = gst_bin_get_by_name(GST_BIN(pipeline), "out");
+  gst_pad_add_probe(last->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, seen, data, NULL);
+}
+
+static int compare(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double median(double *values, guint count) {
+  qsort(values, count, sizeof *values, compare);
+  return values[count / 2];
+}

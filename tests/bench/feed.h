@@ -1,0 +1,31 @@
+/* Input for the benchmarks, which drive the built plugin through its pads. */
+#pragma once
+
+#include <gst/gst.h>
+
+/* Ends the program with a message. */
+#define give_up(...) (g_printerr(__VA_ARGS__), g_printerr("\n"), exit(1))
+
+/* A pipeline that ends the program on any error, and drops its other messages after showing them to
+ * @watch, which may be NULL. */
+GstElement *launch(const char *description, void (*watch)(GstMessage *message));
+
+/* Feeds the element called "in" from outside its pipeline, so that no source is timed with it. */
+typedef struct {
+  GstPad *pad;
+  GPtrArray *buffers;
+} Feed;
+
+/* Makes @count buffers of @size bytes each from @data, for @caps, and starts @pipeline. @memory says
+ * where they lie: "system"; "offered", for the allocator that "in" offers; or the name of the element
+ * that uploads them, whose device the pipeline is then given. */
+Feed feed_start(GstElement *pipeline, const char *caps, const char *memory, const guint8 *data,
+                gsize size, guint count);
+
+void feed_push(const Feed *feed, guint64 index);
+
+/* Calls @seen for each buffer that reaches the element called "out". */
+void watch_output(GstElement *pipeline, GstPadProbeCallback seen, gpointer data);
+
+/* Sorts @values. */
+double median(double *values, guint count);

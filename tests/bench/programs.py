@@ -1,0 +1,20 @@
+"""Runs the benchmark's C programs."""
+
+import json
+import subprocess
+from pathlib import Path
+
+
+class UnavailableError(Exception):
+    """A measurement that this machine cannot make; the text says why."""
+
+
+def measure(build: Path, program, *arguments):
+    command = [build / "tests/bench" / program, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    if done.returncode != 0:
+        raise UnavailableError((done.stderr.strip().splitlines() or [f"{program} crashed"])[-1])
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+SINK = "fakesink name=out async=false sync=false enable-last-sample=false"
