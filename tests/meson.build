@@ -3,4 +3,5 @@ check_dep = dependency('gstreamer-check-1.0', version: gst_version, include_type
 subdir('simulator')
 subdir('model')
 subdir('check')
+subdir('compile')
 subdir('bench')
