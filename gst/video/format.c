@@ -88,7 +88,8 @@ HvFormat hv_format_describe(const GstVideoFormatInfo *info) {
                      .subsampled = info->w_sub[1] > 0};
   for (int c = 0; c < format.components; c++) {
     format.plane[c] = (int)info->plane[c];
-    format.offset[c] = (int)info->poffset[c] / format.sample_size;
+    /* Rounded up, as GStreamer's table has P010's V one byte after U, not one sample. */
+    format.offset[c] = HV_DIV_UP((int)info->poffset[c], format.sample_size);
     format.step[c] = info->pixel_stride[c] / format.sample_size;
   }
   return format;
