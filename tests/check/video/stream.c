@@ -1,0 +1,94 @@
+#include "stream.h"
+
+#include <gst/controller/controller.h>
+
+void push(GstHarness *harness, GstBuffer *buffer) {
+  GstFlowReturn flow = gst_harness_push(harness, buffer);
+  g_autoptr(GstMessage) message =
+      flow == GST_FLOW_OK ? NULL : gst_bus_pop_filtered(harness_bus(harness), GST_MESSAGE_ERROR);
+  g_autoptr(GError) error = NULL;
+  if (message)
+    gst_message_parse_error(message, &error, NULL);
+  fail_unless(flow == GST_FLOW_OK, "%s: %s", gst_flow_get_name(flow), error ? error->message : "");
+}
+
+GstBuffer *pull(GstHarness *harness) {
+  GstBuffer *buffer = gst_harness_try_pull(harness);
+  fail_unless(buffer, "Nothing came out");
+  return buffer;
+}
+
+GstBuffer *exchange(GstHarness *harness, GstBuffer *buffer) {
+  push(harness, buffer);
+  return pull(harness);
+}
+
+GstBuffer *at_frame(GstBuffer *buffer, int number) {
+  GST_BUFFER_PTS(buffer) = number * FRAME_TIME;
+  GST_BUFFER_DURATION(buffer) = FRAME_TIME;
+  return buffer;
+}
+
+void expect_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause) {
+  GstFlowReturn flow = gst_harness_push(harness, buffer);
+  fail_unless(flow == GST_FLOW_ERROR, "%s, instead of '%s'", gst_flow_get_name(flow), cause);
+  expect_error(harness_bus(harness), cause, NULL);
+  fail_unless_equals_int(gst_harness_buffers_in_queue(harness), 0);
+}
+
+void expect_caps(GstHarness *harness, const char *text) {
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(harness->sinkpad);
+  g_autoptr(GstCaps) wanted = gst_caps_from_string(text);
+  g_autofree char *found = gst_caps_to_string(caps);
+  fail_unless(caps && gst_caps_is_subset(caps, wanted), "%s is not %s", found, text);
+}
+
+void expect_same_bytes(GstBuffer *a, GstBuffer *b) {
+  GstMapInfo map;
+  fail_unless(gst_buffer_map(a, &map, GST_MAP_READ));
+  fail_unless_equals_uint64(gst_buffer_get_size(b), map.size);
+  fail_unless(gst_buffer_memcmp(b, 0, map.data, map.size) == 0, "The buffers differ");
+  gst_buffer_unmap(a, &map);
+}
+
+void set_property(GstHarness *harness, const char *name, const char *value) {
+  g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(harness->element), "it");
+  gst_util_set_object_arg(G_OBJECT(element), name, value);
+}
+
+void animate(GstHarness *harness, const char *name, double from, double to, int frames) {
+  g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(harness->element), "it");
+  GstControlSource *source = gst_interpolation_control_source_new();
+  g_object_set(source, "mode", GST_INTERPOLATION_MODE_LINEAR, NULL);
+  gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source), 0, from);
+  gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source), frames * FRAME_TIME,
+                                     to);
+  fail_unless(gst_object_add_control_binding(
+      GST_OBJECT(element),
+      gst_direct_control_binding_new_absolute(GST_OBJECT(element), name, source)));
+  gst_object_unref(source);
+}
+
+void flush(GstHarness *harness) {
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  fail_unless(gst_harness_push_event(harness, gst_event_new_flush_start()));
+  fail_unless(gst_harness_push_event(harness, gst_event_new_flush_stop(TRUE)));
+  fail_unless(gst_harness_push_event(harness, gst_event_new_segment(&segment)));
+}
+
+void restart(GstHarness *harness) {
+  gst_pad_set_active(harness->srcpad, FALSE);
+  fail_unless_equals_int(gst_element_set_state(harness->element, GST_STATE_NULL),
+                         GST_STATE_CHANGE_SUCCESS);
+  gst_harness_play(harness);
+  gst_pad_set_active(harness->srcpad, TRUE);
+  fail_unless(gst_harness_push_event(harness, gst_event_new_stream_start("again")));
+}
+
+gboolean has_hip_memory(void) {
+  g_autoptr(GstElementFactory) upload = gst_element_factory_find("hipupload");
+  if (!upload)
+    skip_test("HIP memory needs a device, and GStreamer's hip plugin");
+  return upload != NULL;
+}

@@ -1,0 +1,40 @@
+/* Driving a harness. */
+#pragma once
+
+#include "support.h"
+
+#define FRAME_TIME (GST_SECOND / 25)
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstHarness, harness_free)
+
+/* Takes @buffer, which must be accepted. */
+void push(GstHarness *harness, GstBuffer *buffer);
+
+/* The buffer that must have come out. */
+GstBuffer *pull(GstHarness *harness);
+GstBuffer *exchange(GstHarness *harness, GstBuffer *buffer);
+
+/* Gives @buffer the times of frame @number, and returns it. */
+GstBuffer *at_frame(GstBuffer *buffer, int number);
+
+/* Takes @buffer, which must fail with an error that holds @cause, and let nothing out. */
+void expect_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause);
+
+/* Each of the fields in @text must be in the caps that came out. */
+void expect_caps(GstHarness *harness, const char *text);
+
+void expect_same_bytes(GstBuffer *a, GstBuffer *b);
+
+/* These two are for the element called "it". */
+void set_property(GstHarness *harness, const char *name, const char *value);
+
+/* Lets a property go linearly from @from at frame 0 to @to at frame @frames. */
+void animate(GstHarness *harness, const char *name, double from, double to, int frames);
+
+void flush(GstHarness *harness);
+
+/* Stops and starts the elements, and begins a new stream whose caps are still to be sent. */
+void restart(GstHarness *harness);
+
+/* Whether upstream's HIP elements are there; if not, the test is reported as skipped. */
+gboolean has_hip_memory(void);
