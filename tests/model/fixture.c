@@ -26,10 +26,14 @@ static void leave_scratch(void) {
   g_free(home);
 }
 
+void use_scratch_folder(TCase *tests) {
+  tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+}
+
 Suite *suite_in_scratch_folder(const char *name, TCase **tests) {
   Suite *suite = suite_create(name);
   *tests = tcase_create(name);
-  tcase_add_checked_fixture(*tests, enter_scratch, leave_scratch);
+  use_scratch_folder(*tests);
   suite_add_tcase(suite, *tests);
   return suite;
 }
@@ -134,6 +138,7 @@ void write_onnx(const char *path, const char *description) {
   write_bytes(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
+#ifndef FIXTURE_FILES_ONLY
 HvModel *load_model(const char *path) {
   g_autoptr(GError) error = NULL;
   HvModel *model = hv_model_load(path, &error);
@@ -163,3 +168,4 @@ char *shared_file(const char *name) {
   g_print("SKIP: %s is not under HV_SHARED_DATA\n", name);
   return NULL;
 }
+#endif

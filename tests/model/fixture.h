@@ -3,9 +3,10 @@
 
 #include <gst/check/gstcheck.h>
 
-#include "model/model.h"
+/* Makes each of @tests enter and remove that folder. */
+void use_scratch_folder(TCase *tests);
 
-/* A suite with one case, which enters and removes that folder. */
+/* A suite with one such case. */
 Suite *suite_in_scratch_folder(const char *name, TCase **tests);
 
 /* Overwrites in place, and makes the folders on the way. A @size of -1 takes a string. */
@@ -24,6 +25,10 @@ void write_onnx(const char *path, const char *description);
 
 #define CLASSIFIER "input x 1 n,3,h,w\noutput y 1 n,4\nnode Gemm x y\n"
 
+/* The element tests link nothing of the library, and leave out the rest. */
+#ifndef FIXTURE_FILES_ONLY
+#include "model/model.h"
+
 HvModel *load_model(const char *path);
 
 /* Checks that the message holds each of the @parts, which bars divide. Frees @error. */
@@ -32,3 +37,4 @@ void assert_model_refused(const char *path, const char *parts);
 
 /* A path under $HV_SHARED_DATA; or NULL, after reporting the skip. */
 char *shared_file(const char *name);
+#endif
