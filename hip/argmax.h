@@ -7,6 +7,9 @@
 #define HV_ARGMAX_TILE_THREADS 128
 #define HV_ARGMAX_TILE_BYTES 16384
 
+/* The longest part of a strided axis: a narrow type's key and its place share a word. */
+#define HV_ARGMAX_STRIDED_PART 0x10000
+
 typedef struct {
   i64 key, index;
 } HvLeader;

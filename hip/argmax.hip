@@ -5,19 +5,56 @@
 #define SIZE HV_TYPE_SIZE(TYPE)
 #define ELEMENTS (HV_CHUNK / SIZE)
 #define LOADS 4 /* that a thread has under way */
+#define TILE_LOADS (HV_ARGMAX_TILE_BYTES / HV_CHUNK / HV_ARGMAX_TILE_THREADS)
 
 #if WIDE
-typedef i64 Key;
-#define KEY(bits) hv_key64(TYPE, REVERSED, bits)
+typedef u64 Key;
 #else
-typedef i32 Key;
-#define KEY(bits) hv_key32(TYPE, REVERSED, (u32)(bits))
+typedef u32 Key;
 #endif
-#define LOWEST_KEY ((Key)((u64)1 << (8 * sizeof(Key) - 1)))
+
+/* Replaces each element by its key, a word at a time. */
+HV_FN HvChunk keys_of(HvChunk chunk) {
+  HvChunk keys = {{0, 0, 0, 0}};
+  HV_UNROLL
+  for (int i = 0; i < (WIDE ? 2 : 4); i++) {
+    if (WIDE)
+      hv_chunk_set(&keys, 8, i, hv_keys64(TYPE, REVERSED, 8, hv_chunk_get(chunk, 8, i)));
+    else
+      keys.word[i] = hv_keys32(TYPE, REVERSED, SIZE, chunk.word[i]);
+  }
+  return keys;
+}
+
+#define KEY(keys, element) ((Key)hv_chunk_get(keys, SIZE, element))
+
+/* The best key so far and its place. With a narrow type both are in the key, and one maximum
+ * settles a contest. */
+typedef struct {
+  Key key;
+  int at;
+} Best;
+
+#define NARROW (SIZE <= 2)
+#define TIE_BREAK(at) (LAST_WINS ? (at) : 0xffff - (at))
+
+HV_FN void contest(Best *best, Key key, int at) {
+  if (NARROW)
+    key = (key << 16) + TIE_BREAK(at);
+  else
+    best->at = HV_OVERTAKES(key, best->key, LAST_WINS) ? at : best->at;
+  best->key = HV_MAX(key, best->key);
+}
+
+HV_FN HvLeader leader_of(Best best, i64 first) {
+  HvLeader leader = {(i64)(NARROW ? best.key >> 16 : best.key),
+                     first + (NARROW ? TIE_BREAK((int)(best.key & 0xffff)) : best.at)};
+  return leader;
+}
 
 /* An index of -1 stands for no element. */
 HV_FN HvLeader better(HvLeader a, HvLeader b) {
-  int b_leads = b.key != a.key ? b.key > a.key : (b.index > a.index) == LAST_WINS;
+  int b_leads = b.key != a.key ? (Key)b.key > (Key)a.key : (b.index > a.index) == LAST_WINS;
   return a.index < 0 || (b.index >= 0 && b_leads) ? b : a;
 }
 
@@ -28,18 +65,16 @@ HV_FN void deliver(const HvArgmaxArgs *args, i64 output, int part, HvLeader lead
     hv_store(args->to, INDEX_SIZE, output, leader.index);
 }
 
-HV_FN void contest(HvChunk chunk, int at, Key *best, int *index) {
+HV_FN void contest_each(Best *best, HvChunk chunk, int at) {
+  HvChunk keys = keys_of(chunk);
   HV_UNROLL
-  for (int e = 0; e < ELEMENTS; e++) {
-    Key key = KEY(hv_chunk_get(chunk, SIZE, e));
-    index[e] = HV_OVERTAKES(key, best[e], LAST_WINS) ? at : index[e];
-    best[e] = HV_MAX(key, best[e]);
-  }
+  for (int e = 0; e < ELEMENTS; e++)
+    contest(&best[e], KEY(keys, e), at);
 }
 
-HV_FN void scan_down(const u8 *from, i64 stride, int piece, i64 room, int count, Key *best,
-                     int *index) {
+HV_FN void scan_down(const u8 *from, i64 stride, int piece, i64 room, int count, Best *best) {
   int at = 0;
+  HV_NO_UNROLL
   for (; piece > 1 && at + LOADS <= count; at += LOADS) {
     HvChunk chunks[LOADS];
     HV_UNROLL
@@ -47,47 +82,41 @@ HV_FN void scan_down(const u8 *from, i64 stride, int piece, i64 room, int count,
       chunks[i] = hv_chunk_load_by(from, piece, room);
     HV_UNROLL
     for (int i = 0; i < LOADS; i++)
-      contest(chunks[i], at + i, best, index);
+      contest_each(best, chunks[i], at + i);
   }
   HV_NO_UNROLL
   for (; at < count; at++, from += stride)
-    contest(hv_chunk_load_by(from, piece, room), at, best, index);
+    contest_each(best, hv_chunk_load_by(from, piece, room), at);
 }
 
-/* A strided axis, as in segmentation: a thread follows a chunk of neighbours. blockIdx.y is the
- * part. */
+/* A strided axis, as in segmentation: a thread follows a chunk of neighbours through one part. */
 HV_KERNEL(HV_ARGMAX_THREADS) argmax_strided(const HvArgmaxArgs args) {
-  i64 chunks = HV_DIV_UP(args.inner, ELEMENTS), stride = args.inner * SIZE;
-  i64 thread = (i64)blockIdx.x * HV_ARGMAX_THREADS + threadIdx.x;
-  i64 outer = thread / chunks, inner = thread % chunks * ELEMENTS;
+  u64 chunks = HV_DIV_UP((u64)args.inner, ELEMENTS);
+  u64 thread = (u64)blockIdx.x * HV_ARGMAX_THREADS + threadIdx.x, line = thread / chunks;
+  i64 outer = args.parts > 1 ? line / args.parts : line,
+      inner = (thread - line * chunks) * ELEMENTS;
   if (outer >= args.outer)
     return;
-  i64 first = blockIdx.y * args.part_length, room = stride - inner * SIZE;
+  int part = (int)(line - outer * args.parts);
+  i64 stride = args.inner * SIZE, first = part * args.part_length, room = stride - inner * SIZE;
   int count = (int)HV_MIN(args.part_length, args.length - first);
   const u8 *from = args.from + (outer * args.length + first) * stride + inner * SIZE;
 
-  Key best[ELEMENTS];
-  int index[ELEMENTS];
-  HV_UNROLL
-  for (int e = 0; e < ELEMENTS; e++) {
-    best[e] = LOWEST_KEY;
-    index[e] = 0;
-  }
+  Best best[ELEMENTS] = {{0, 0}};
   int piece = room < HV_CHUNK ? 1 : hv_alignment(stride);
   if (piece == HV_CHUNK)
-    scan_down(from, stride, HV_CHUNK, room, count, best, index);
+    scan_down(from, stride, HV_CHUNK, room, count, best);
   else if (piece == 4)
-    scan_down(from, stride, 4, room, count, best, index);
+    scan_down(from, stride, 4, room, count, best);
   else
-    scan_down(from, stride, 1, room, count, best, index);
+    scan_down(from, stride, 1, room, count, best);
 
   i64 output = outer * args.inner + inner;
   if (args.parts > 1 || ELEMENTS * INDEX_SIZE < HV_CHUNK) {
     HV_UNROLL
     for (int e = 0; e < ELEMENTS; e++) {
-      HvLeader leader = {best[e], first + index[e]};
       if (inner + e < args.inner)
-        deliver(&args, output + e, blockIdx.y, leader);
+        deliver(&args, output + e, part, leader_of(best[e], first));
     }
     return;
   }
@@ -96,13 +125,20 @@ HV_KERNEL(HV_ARGMAX_THREADS) argmax_strided(const HvArgmaxArgs args) {
     HvChunk chunk = {{0, 0, 0, 0}};
     HV_UNROLL
     for (int i = 0; i < HV_CHUNK / INDEX_SIZE; i++)
-      hv_chunk_set(&chunk, INDEX_SIZE, i, (u32)index[(e + i) % ELEMENTS]);
+      hv_chunk_set(&chunk, INDEX_SIZE, i, (u32)leader_of(best[(e + i) % ELEMENTS], 0).index);
     hv_chunk_store(args.to + (output + e) * INDEX_SIZE, (args.inner - inner - e) * INDEX_SIZE,
                    chunk);
   }
 }
 
-/* Short rows: a block reads many with wide loads, and then a thread scans one in shared memory. */
+HV_FN Best scan_tile(const HvChunk *tile, int at, int stride, int length) {
+  Best best = {0, 0};
+  for (int i = 0; i < length; i++)
+    contest(&best, (Key)hv_load(tile, SIZE, at + i * stride), i);
+  return best;
+}
+
+/* Short rows: a block puts the keys of many in shared memory, and then a thread scans one. */
 HV_KERNEL(HV_ARGMAX_TILE_THREADS) argmax_tiles(const HvArgmaxArgs args) {
   __shared__ HvChunk tile[HV_ARGMAX_TILE_BYTES / HV_CHUNK];
   i64 first = (i64)blockIdx.x * args.group;
@@ -110,27 +146,27 @@ HV_KERNEL(HV_ARGMAX_TILE_THREADS) argmax_tiles(const HvArgmaxArgs args) {
   int rows = (int)HV_MIN(args.group, args.outer - first), bytes = rows * length * inner * SIZE;
   const u8 *from = args.from + first * length * inner * SIZE;
 
+  /* Past the end, the last chunk stands in: a branch would keep the loads from overlapping. */
   int whole = bytes / HV_CHUNK;
-  HV_UNROLL
-  for (int i = 0; i < HV_ARGMAX_TILE_BYTES / HV_CHUNK; i += HV_ARGMAX_TILE_THREADS) {
-    int at = i + threadIdx.x;
-    if (at < whole)
-      tile[at] = ((const HvChunk *)from)[at];
+  if (whole > 0) {
+    HvChunk chunks[TILE_LOADS];
+    HV_UNROLL
+    for (int i = 0; i < TILE_LOADS; i++)
+      chunks[i] =
+          ((const HvChunk *)from)[HV_MIN(i * HV_ARGMAX_TILE_THREADS + (int)threadIdx.x, whole - 1)];
+    HV_UNROLL
+    for (int i = 0; i < TILE_LOADS; i++)
+      tile[i * HV_ARGMAX_TILE_THREADS + threadIdx.x] = keys_of(chunks[i]);
   }
-  if (threadIdx.x == 0 && bytes % HV_CHUNK)
-    tile[whole] = hv_chunk_load(from + whole * HV_CHUNK, bytes % HV_CHUNK);
+  if ((int)threadIdx.x == whole % HV_ARGMAX_TILE_THREADS && bytes % HV_CHUNK)
+    tile[whole] = keys_of(hv_chunk_load_by(from + whole * HV_CHUNK, 1, bytes % HV_CHUNK));
   __syncthreads();
 
   for (int output = threadIdx.x; output < rows * inner; output += HV_ARGMAX_TILE_THREADS) {
-    int at = inner == 1 ? output * length : output / inner * length * inner + output % inner;
-    Key best = LOWEST_KEY;
-    int index = 0;
-    for (int i = 0; i < length; i++, at += inner) {
-      Key key = KEY(hv_load(tile, SIZE, at));
-      index = HV_OVERTAKES(key, best, LAST_WINS) ? i : index;
-      best = HV_MAX(key, best);
-    }
-    hv_store(args.to, INDEX_SIZE, first * inner + output, (u32)index);
+    Best best = inner == 1 ? scan_tile(tile, output * length, 1, length)
+                           : scan_tile(tile, output / inner * length * inner + output % inner,
+                                       inner, length);
+    hv_store(args.to, INDEX_SIZE, first * inner + output, (u32)leader_of(best, 0).index);
   }
 }
 
@@ -158,10 +194,10 @@ HV_FN HvLeader scan_chunks(const HvChunk *from, int count, int lane, int group) 
   HvLeader leader = {0, -1};
   if (lane >= count)
     return leader;
-  Key best = LOWEST_KEY;
+  Key best = 0;
   int winner = lane;
-  /* Past the end, the last chunk stands in: a branch would keep the loads from overlapping. */
-  int last = lane + ((count - 1 - lane) & -group);
+  int last = lane + ((count - 1 - lane) & -group); /* stands in for those past the end */
+  HV_NO_UNROLL
   for (int at = lane; at < count; at += LOADS * group) {
     HvChunk chunks[LOADS];
     HV_UNROLL
@@ -169,24 +205,23 @@ HV_FN HvLeader scan_chunks(const HvChunk *from, int count, int lane, int group) 
       chunks[i] = from[HV_MIN(at + i * group, last)];
     HV_UNROLL
     for (int i = 0; i < LOADS; i++) {
-      Key top = LOWEST_KEY;
+      HvChunk keys = keys_of(chunks[i]);
+      Key top = 0;
       HV_UNROLL
-      for (int e = 0; e < ELEMENTS; e++) {
-        Key key = KEY(hv_chunk_get(chunks[i], SIZE, e));
-        top = HV_MAX(key, top);
-      }
+      for (int e = 0; e < ELEMENTS; e++)
+        top = HV_MAX(KEY(keys, e), top);
       winner = HV_OVERTAKES(top, best, LAST_WINS) ? HV_MIN(at + i * group, last) : winner;
       best = HV_MAX(top, best);
     }
   }
-  HvChunk chunk = from[winner];
+  HvChunk keys = keys_of(from[winner]);
   int element = 0;
   HV_UNROLL
   for (int i = 0; i < ELEMENTS; i++) {
     int e = LAST_WINS ? i : ELEMENTS - 1 - i;
-    element = KEY(hv_chunk_get(chunk, SIZE, e)) == best ? e : element;
+    element = KEY(keys, e) == best ? e : element;
   }
-  leader.key = best;
+  leader.key = (i64)best;
   leader.index = (i64)winner * ELEMENTS + element;
   return leader;
 }
@@ -206,7 +241,9 @@ HV_KERNEL(HV_ARGMAX_THREADS) argmax_rows(const HvArgmaxArgs args) {
     leader.index += leader.index < 0 ? 0 : first + head;
     for (int i = lane; i < count - body; i += args.group) {
       int at = i < head ? i : i + body;
-      HvLeader loose = {KEY(hv_load(from, SIZE, at)), first + at};
+      HvChunk chunk = {{0, 0, 0, 0}};
+      hv_chunk_set(&chunk, SIZE, 0, hv_load(from, SIZE, at));
+      HvLeader loose = {(i64)KEY(keys_of(chunk), 0), first + at};
       leader = better(leader, loose);
     }
   }

@@ -5,30 +5,37 @@
 #define SIZE HV_TYPE_SIZE(TYPE)
 #define ELEMENTS (HV_CHUNK / SIZE)
 
-/* The chunk that a thread's @index stands for. */
+/* The chunk that a thread's index stands for. The lines have fewer than 2^32 chunks between them.
+ */
 typedef struct {
-  u32 line;
-  i64 element, room; /* its first element in the line, and the bytes that the line has from there */
+  u32 line, chunk;
 } Place;
 
-HV_FN Place find_place(const HvLines *lines, u64 index) {
-  u64 chunks = HV_DIV_UP((u64)lines->length, ELEMENTS);
-  /* Several lines have fewer than 2^32 chunks between them, by the limit on a tensor's size. */
-  u32 line = lines->count == 1 ? 0 : (u32)index / (u32)chunks;
-  i64 element = (i64)(index - line * chunks) * ELEMENTS;
-  Place place = {line, element,
-                 index < chunks * lines->count ? (lines->length - element) * SIZE : 0};
+HV_FN Place find_place(const HvLines *lines, u32 index) {
+  u32 chunks = (u32)HV_DIV_UP((u64)lines->length, ELEMENTS);
+  u32 line = lines->count == 1 ? index >= chunks : index / chunks;
+  Place place = {line, index - line * chunks};
   return place;
 }
 
+/* The bytes that the line has from @place on. */
+HV_FN i64 room_at(const HvLines *lines, Place place) {
+  return place.line < lines->count ? lines->length * SIZE - (i64)place.chunk * HV_CHUNK : 0;
+}
+
+HV_FN int is_aligned(const HvLines *lines) {
+  return hv_alignment((u64)lines->from | (u64)lines->to | lines->from_stride | lines->to_stride) ==
+         HV_CHUNK;
+}
+
 /* A bit for each element of the chunk that lies in the region. */
-HV_FN u32 inside_region(const HvBrightnessArgs *args, const HvLines *lines, Place place,
-                        HvRect region) {
+HV_FN u32 inside_region(const HvBrightnessArgs *args, const HvLines *lines, Place place) {
+  HvRect region = hv_line_levels(args, place.line).region;
   HvRect level = hv_scaled_region(args, &args->scale[0], region);
   HvRect chroma = hv_scaled_region(args, &args->scale[1], region);
-  int at = (u32)place.element % lines->row_length, y = place.line;
+  int at = place.chunk * ELEMENTS % lines->row_length, y = place.line;
   if (args->lines_are_images)
-    y = (u32)place.element / lines->row_length % args->height;
+    y = place.chunk * ELEMENTS / lines->row_length % args->height;
   u32 inside = 0;
   HV_UNROLL
   for (int i = 0; i < ELEMENTS; i++) {
@@ -46,89 +53,128 @@ HV_FN u32 inside_region(const HvBrightnessArgs *args, const HvLines *lines, Plac
   return inside;
 }
 
-HV_FN HvChunk brighten_chunk(const HvBrightnessArgs *args, const HvLines *lines, Place place,
-                             HvChunk chunk) {
-  HvLevels levels = hv_line_levels(args, place.line);
+/* What is done to the elements of a line, by their place modulo 4. */
+typedef struct {
+  float alpha[4], offset[4];
+} Pattern;
+
+HV_FN Pattern pattern_of(const HvBrightnessArgs *args, const HvLines *lines, u32 line) {
+  HvLevels levels = hv_line_levels(args, line);
   float level = hv_brightness_offset(&args->scale[0], &levels);
   float chroma = hv_brightness_offset(&args->scale[1], &levels);
+  Pattern pattern;
+  HV_UNROLL
+  for (int i = 0; i < 4; i++) {
+    int role = lines->role[i];
+    pattern.alpha[i] = role == HV_ROLE_KEPT ? 1.0f : levels.alpha;
+    pattern.offset[i] = role == HV_ROLE_KEPT ? 0.0f : role == HV_ROLE_CHROMA ? chroma : level;
+  }
+  return pattern;
+}
+
+HV_FN u32 brighten(const HvBrightnessArgs *args, const Pattern *pattern, u32 inside, int index,
+                   u64 bits) {
+  u32 result = hv_brighten(TYPE, SHIFT, (u32)bits, pattern->alpha[index % 4],
+                           pattern->offset[index % 4], args->low, args->high);
+  return (inside >> index) & 1 ? result : (u32)bits;
+}
+
+HV_FN HvChunk brighten_chunk(const HvBrightnessArgs *args, const Pattern *pattern, u32 inside,
+                             HvChunk chunk) {
   HvChunk result = {{0, 0, 0, 0}};
   HV_UNROLL
-  for (int i = 0; i < ELEMENTS; i++) {
-    int role = lines->role[i % 4];
-    float offset = role == HV_ROLE_KEPT ? 0.0f : role == HV_ROLE_CHROMA ? chroma : level;
-    hv_chunk_set(&result, SIZE, i,
-                 hv_brighten(TYPE, SHIFT, (u32)hv_chunk_get(chunk, SIZE, i),
-                             role == HV_ROLE_KEPT ? 1.0f : levels.alpha, offset, args->low,
-                             args->high));
-  }
-  if (!args->partial)
-    return result;
-
-  u32 inside = inside_region(args, lines, place, levels.region);
-  HvChunk mixed = {{0, 0, 0, 0}};
-  HV_UNROLL
   for (int i = 0; i < ELEMENTS; i++)
-    hv_chunk_set(&mixed, SIZE, i,
-                 (inside >> i) & 1 ? hv_chunk_get(result, SIZE, i) : hv_chunk_get(chunk, SIZE, i));
-  return mixed;
+    hv_chunk_set(&result, SIZE, i,
+                 brighten(args, pattern, inside, i, hv_chunk_get(chunk, SIZE, i)));
+  return result;
 }
+
+#define AT(side, lines, place, chunks)                                                             \
+  ((lines)->side + (place).line * (lines)->side##_stride + (u64)(place).chunk * (chunks) * HV_CHUNK)
 
 /* Keeps the layout, and so may work in place. blockIdx.y is the plane. */
-HV_KERNEL(HV_BRIGHTNESS_THREADS) brightness(const HvBrightnessArgs args) {
-  const HvLines lines = args.lines[blockIdx.y];
+HV_FN void keep_layout(const HvBrightnessArgs *args) {
+  const HvLines lines = args->lines[blockIdx.y];
+  u32 first = blockIdx.x * HV_BRIGHTNESS_CHUNKS * HV_BRIGHTNESS_THREADS + threadIdx.x;
   Place places[HV_BRIGHTNESS_CHUNKS];
-  HvChunk chunks[HV_BRIGHTNESS_CHUNKS];
+  int plain = !args->partial && is_aligned(&lines);
   HV_UNROLL
   for (int i = 0; i < HV_BRIGHTNESS_CHUNKS; i++) {
-    u64 index = ((u64)blockIdx.x * HV_BRIGHTNESS_CHUNKS + i) * HV_BRIGHTNESS_THREADS + threadIdx.x;
-    Place place = places[i] = find_place(&lines, index);
-    chunks[i] = hv_chunk_load(lines.from + place.line * lines.from_stride + place.element * SIZE,
-                              place.room);
+    places[i] = find_place(&lines, first + i * HV_BRIGHTNESS_THREADS);
+    plain &= places[i].line < lines.count && places[i].chunk < (u32)(lines.length / ELEMENTS);
   }
-  HV_UNROLL
+  /* Whole chunks that are all treated alike are loaded together. */
+  if (plain && (!args->table || !args->lines_are_images ||
+                places[0].line == places[HV_BRIGHTNESS_CHUNKS - 1].line)) {
+    HvChunk chunks[HV_BRIGHTNESS_CHUNKS];
+    HV_UNROLL
+    for (int i = 0; i < HV_BRIGHTNESS_CHUNKS; i++)
+      chunks[i] = *(const HvChunk *)AT(from, &lines, places[i], 1);
+    Pattern pattern = pattern_of(args, &lines, places[0].line);
+    HV_UNROLL
+    for (int i = 0; i < HV_BRIGHTNESS_CHUNKS; i++)
+      *(HvChunk *)AT(to, &lines, places[i], 1) = brighten_chunk(args, &pattern, ~0u, chunks[i]);
+    return;
+  }
+  HV_NO_UNROLL
   for (int i = 0; i < HV_BRIGHTNESS_CHUNKS; i++) {
-    Place place = places[i];
-    if (place.room > 0)
-      hv_chunk_store(lines.to + place.line * lines.to_stride + place.element * SIZE, place.room,
-                     brighten_chunk(&args, &lines, place, chunks[i]));
+    Place place = find_place(&lines, first + i * HV_BRIGHTNESS_THREADS);
+    i64 room = room_at(&lines, place);
+    if (room <= 0)
+      return;
+    HvChunk chunk = hv_chunk_load(AT(from, &lines, place, 1), room);
+    Pattern pattern = pattern_of(args, &lines, place.line);
+    u32 inside = args->partial ? inside_region(args, &lines, place) : ~0u;
+    hv_chunk_store(AT(to, &lines, place, 1), room, brighten_chunk(args, &pattern, inside, chunk));
   }
 }
 
-/* A thread takes a chunk of each channel, which is three chunks in a row on the packed side. */
-HV_FN void change_layout(const HvBrightnessArgs *args, int to_planar) {
-  Place place = find_place(&args->lines[0], (u64)blockIdx.x * HV_BRIGHTNESS_THREADS + threadIdx.x);
-  if (place.room <= 0)
-    return;
-  i64 planar = place.element * SIZE;
+/* A thread takes a chunk of each channel, which is three chunks in a row on the packed side.
+ * @plain promises that all six are whole and aligned, and inside the region. */
+HV_FN void change_chunks(const HvBrightnessArgs *args, int to_planar, int plain, Place place,
+                         i64 room) {
   HvChunk from[3], to[3] = {{{0, 0, 0, 0}}, {{0, 0, 0, 0}}, {{0, 0, 0, 0}}};
   HV_UNROLL
   for (int c = 0; c < 3; c++) {
-    const u8 *line = args->lines[c].from + place.line * args->lines[c].from_stride;
-    from[c] = to_planar
-                  ? hv_chunk_load(line + 3 * planar + c * HV_CHUNK, 3 * place.room - c * HV_CHUNK)
-                  : brighten_chunk(args, &args->lines[0], place,
-                                   hv_chunk_load(line + planar, place.room));
+    const u8 *at = to_planar ? AT(from, &args->lines[0], place, 3) + c * HV_CHUNK
+                             : AT(from, &args->lines[c], place, 1);
+    from[c] = plain ? *(const HvChunk *)at
+                    : hv_chunk_load(at, to_planar ? 3 * room - c * HV_CHUNK : room);
+  }
+  Pattern pattern = pattern_of(args, &args->lines[0], place.line);
+  u32 inside = !plain && args->partial ? inside_region(args, &args->lines[0], place) : ~0u;
+  HV_UNROLL
+  for (int i = 0; i < 3 * ELEMENTS; i++) {
+    int c = i % 3, pixel = i / 3;
+    u64 bits = to_planar ? hv_chunk_get(from[i / ELEMENTS], SIZE, i % ELEMENTS)
+                         : hv_chunk_get(from[c], SIZE, pixel);
+    hv_chunk_set(&to[to_planar ? c : i / ELEMENTS], SIZE, to_planar ? pixel : i % ELEMENTS,
+                 brighten(args, &pattern, inside, pixel, bits));
   }
   HV_UNROLL
   for (int c = 0; c < 3; c++) {
-    HV_UNROLL
-    for (int i = 0; i < ELEMENTS; i++) {
-      int chunk = (3 * i + c) / ELEMENTS, element = (3 * i + c) % ELEMENTS;
-      if (to_planar)
-        hv_chunk_set(&to[c], SIZE, i, hv_chunk_get(from[chunk], SIZE, element));
-      else
-        hv_chunk_set(&to[chunk], SIZE, element, hv_chunk_get(from[c], SIZE, i));
-    }
-  }
-  HV_UNROLL
-  for (int c = 0; c < 3; c++) {
-    u8 *line = args->lines[c].to + place.line * args->lines[c].to_stride;
-    if (to_planar)
-      hv_chunk_store(line + planar, place.room,
-                     brighten_chunk(args, &args->lines[0], place, to[c]));
+    u8 *at = to_planar ? AT(to, &args->lines[c], place, 1)
+                       : AT(to, &args->lines[0], place, 3) + c * HV_CHUNK;
+    if (plain)
+      *(HvChunk *)at = to[c];
     else
-      hv_chunk_store(line + 3 * planar + c * HV_CHUNK, 3 * place.room - c * HV_CHUNK, to[c]);
+      hv_chunk_store(at, to_planar ? room : 3 * room - c * HV_CHUNK, to[c]);
   }
+}
+
+HV_FN void change_layout(const HvBrightnessArgs *args, int to_planar) {
+  const HvLines *lines = args->lines;
+  Place place = find_place(lines, blockIdx.x * HV_BRIGHTNESS_THREADS + threadIdx.x);
+  i64 room = room_at(lines, place);
+  if (!args->partial && room >= HV_CHUNK && is_aligned(lines) && is_aligned(lines + 1) &&
+      is_aligned(lines + 2))
+    change_chunks(args, to_planar, 1, place, room);
+  else if (room > 0)
+    change_chunks(args, to_planar, 0, place, room);
+}
+
+HV_KERNEL(HV_BRIGHTNESS_THREADS) brightness(const HvBrightnessArgs args) {
+  keep_layout(&args);
 }
 
 HV_KERNEL(HV_BRIGHTNESS_THREADS) brightness_to_planar(const HvBrightnessArgs args) {

@@ -55,6 +55,20 @@ HV_FN void hv_chunk_store(u8 *to, i64 room, HvChunk chunk) {
   }
 }
 
+/* Loads @count chunks that lie @step bytes apart, out of @room bytes. Where all are whole and
+ * aligned there is no branch between the loads, which are then under way together. */
+HV_FN void hv_chunks_load(HvChunk *chunks, int count, const u8 *from, int step, i64 room) {
+  if (room >= (count - 1) * step + HV_CHUNK && hv_alignment((u64)from) == HV_CHUNK) {
+    HV_UNROLL
+    for (int i = 0; i < count; i++)
+      chunks[i] = *(const HvChunk *)(from + i * step);
+  } else {
+    HV_UNROLL
+    for (int i = 0; i < count; i++)
+      chunks[i] = hv_chunk_load(from + i * step, room - i * step);
+  }
+}
+
 /* Element @index, of @size bytes. Both must be constants, or the chunk leaves the registers. */
 HV_FN u64 hv_chunk_get(HvChunk chunk, int size, int index) {
   u32 word = chunk.word[index * size / 4];
@@ -65,9 +79,9 @@ HV_FN u64 hv_chunk_get(HvChunk chunk, int size, int index) {
                      : word;
 }
 
-/* Fills in an element that is still 0. */
+/* Fills in an element that is still 0. As a sum, it merges with hv_round()'s subtraction. */
 HV_FN void hv_chunk_set(HvChunk *chunk, int size, int index, u64 bits) {
-  chunk->word[index * size / 4] |= (u32)bits << (8 * (index * size % 4));
+  chunk->word[index * size / 4] += (u32)bits << (8 * (index * size % 4));
   if (size == 8)
     chunk->word[(2 * index + 1) % 4] = (u32)(bits >> 32);
 }

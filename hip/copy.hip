@@ -6,11 +6,8 @@ HV_KERNEL(HV_COPY_THREADS) copy(const HvCopyArgs args) {
   const HvCopy own = args.copies[blockIdx.y];
   i64 first = ((i64)blockIdx.x * HV_COPY_CHUNKS * HV_COPY_THREADS + threadIdx.x) * HV_CHUNK;
   HvChunk chunks[HV_COPY_CHUNKS];
-  HV_UNROLL
-  for (int i = 0; i < HV_COPY_CHUNKS; i++) {
-    i64 at = first + i * HV_COPY_THREADS * HV_CHUNK;
-    chunks[i] = hv_chunk_load(own.from + at, own.bytes - at);
-  }
+  hv_chunks_load(chunks, HV_COPY_CHUNKS, own.from + first, HV_COPY_THREADS * HV_CHUNK,
+                 own.bytes - first);
   HV_UNROLL
   for (int i = 0; i < HV_COPY_CHUNKS; i++) {
     i64 at = first + i * HV_COPY_THREADS * HV_CHUNK;

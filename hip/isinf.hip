@@ -9,11 +9,8 @@
 HV_KERNEL(HV_ISINF_THREADS) flag_infinities(const HvIsinfArgs args) {
   i64 first = ((i64)blockIdx.x * HV_ISINF_CHUNKS * HV_ISINF_THREADS + threadIdx.x) * ELEMENTS;
   HvChunk chunks[HV_ISINF_CHUNKS];
-  HV_UNROLL
-  for (int i = 0; i < HV_ISINF_CHUNKS; i++) {
-    i64 at = first + i * HV_ISINF_THREADS * ELEMENTS;
-    chunks[i] = hv_chunk_load(args.from + at * SIZE, (args.count - at) * SIZE);
-  }
+  hv_chunks_load(chunks, HV_ISINF_CHUNKS, args.from + first * SIZE, HV_ISINF_THREADS * HV_CHUNK,
+                 (args.count - first) * SIZE);
 
   u32 found = 0;
   HV_UNROLL
@@ -29,6 +26,7 @@ HV_KERNEL(HV_ISINF_THREADS) flag_infinities(const HvIsinfArgs args) {
     if (at + ELEMENTS <= args.count) {
       hv_store(args.to + at, ELEMENTS, 0, flags);
     } else {
+      HV_NO_UNROLL
       for (; at < args.count; at++, flags >>= 8)
         args.to[at] = (u8)flags;
     }

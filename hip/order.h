@@ -1,24 +1,38 @@
-/* One total order on every type, as signed integer keys, so that no back end or launch shape can
- * disagree on a winner. -0 equals +0. Every NaN is the greatest, in the reversed order too. */
+/* One total order on every type, as integer keys, so that no back end or launch shape can disagree
+ * on a winner. -0 equals +0. Every NaN is the greatest, in the reversed order too. */
 #pragma once
 
 #include "values.h"
 
-#define HV_DEFINE_KEY(name, Key, Bits)                                                             \
-  HV_FN Key name(HvType type, int reversed, Bits bits) {                                           \
-    const int spare = 8 * ((int)sizeof(Key) - HV_TYPE_SIZE(type)) & (8 * (int)sizeof(Key) - 1);    \
-    const Bits sign = (Bits)1 << (8 * sizeof(Key) - 1);                                            \
-    bits <<= spare;                                                                                \
+/* Gives each lane of @bits, of @lane bytes with an element at its top, an unsigned key. No sum
+ * carries from one lane into the next. */
+#define HV_DEFINE_KEYS(name, Bits, spread_signs)                                                   \
+  HV_FN Bits name(HvType type, int reversed, int lane, Bits bits) {                                \
+    const Bits ones = ~(Bits)0 / (~(Bits)0 >> (8 * ((int)sizeof(Bits) - lane)));                   \
+    const Bits signs = ones << (8 * lane - 1);                                                     \
     if (!HV_TYPE_IS_FLOAT(type))                                                                   \
-      return (Key)((HV_TYPE_IS_SIGNED(type) ? bits : bits ^ sign) ^ (reversed ? ~(Bits)0 : 0));    \
-    Key magnitude = (Key)(bits & ~sign);                                                           \
-    if (magnitude > (Key)(HV_TYPE_INFINITY(type) << spare))                                        \
-      return (Key)~sign;                                                                           \
-    return ((Key)bits < 0) != reversed ? -magnitude : magnitude;                                   \
+      return bits ^ (HV_TYPE_IS_SIGNED(type) ? signs : 0) ^ (reversed ? ~(Bits)0 : 0);             \
+    const int spare = 8 * HV_MAX(lane - HV_TYPE_SIZE(type), 0);                                    \
+    const Bits nan_room = ~signs - ones * (Bits)(HV_TYPE_INFINITY(type) << spare);                 \
+    Bits falls = spread_signs(bits, lane) ^ (reversed ? ~(Bits)0 : 0);                             \
+    Bits up = bits & ~signs & ~falls, down = bits & ~signs & falls;                                \
+    return (signs + up - down) | spread_signs(up + down + nan_room, lane);                         \
   }
 
-HV_DEFINE_KEY(hv_key32, i32, u32) /* for types of up to four bytes */
-HV_DEFINE_KEY(hv_key64, i64, u64)
+#define HV_SPREAD_SIGN(bits, lane) ((u64)((i64)(bits) >> 63))
+
+HV_DEFINE_KEYS(hv_keys32, u32, hv_spread_signs)
+HV_DEFINE_KEYS(hv_keys64, u64, HV_SPREAD_SIGN)
+
+/* The signed key of one element, of up to four bytes or of eight. */
+HV_FN i32 hv_key32(HvType type, int reversed, u32 bits) {
+  int spare = 8 * HV_MAX(4 - HV_TYPE_SIZE(type), 0);
+  return (i32)(hv_keys32(type, reversed, 4, bits << spare) ^ 0x80000000u);
+}
+
+HV_FN i64 hv_key64(HvType type, int reversed, u64 bits) {
+  return (i64)(hv_keys64(type, reversed, 8, bits << (64 - 8 * HV_TYPE_SIZE(type))) ^ 1ull << 63);
+}
 
 /* Whether a key that comes later takes the lead. */
 #define HV_OVERTAKES(key, best, last_wins) ((last_wins) ? (key) >= (best) : (key) > (best))

@@ -75,6 +75,14 @@ HV_FN float hv_clamp(float value, float low, float high) {
 
 #endif
 
+#if !defined(__CUDACC_RTC__)
+
+HV_FN u32 hv_spread_signs(u32 word, int lane) {
+  return lane == 2 ? (word >> 15 & 0x10001) * 0xffff : (u32)((i32)word >> 31);
+}
+
+#endif
+
 #if defined(__CUDACC_RTC__)
 
 HV_FN float hv_half_float(u16 half) {
@@ -94,6 +102,13 @@ HV_FN u16 hv_float_half(float value) {
 
 HV_FN u32 hv_word_byte(u32 word, int index) {
   return __byte_perm(word, 0, 0x4440 + index);
+}
+
+/* Fills each lane, of 2 or 4 bytes, with its top bit. */
+HV_FN u32 hv_spread_signs(u32 word, int lane) {
+  u32 halves;
+  asm("prmt.b32 %0, %1, 0, 0xbb99;" : "=r"(halves) : "r"(word));
+  return lane == 2 ? halves : (u32)((i32)word >> 31);
 }
 
 /* Within 1 ulp, for a @value that is neither tiny nor huge. */

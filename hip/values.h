@@ -34,7 +34,7 @@ HV_FN float hv_whole_float(u32 whole) {
 }
 
 HV_FN u32 hv_round(float value) {
-  return hv_float_bits(value + 0x1p23f) & 0x7fffff;
+  return hv_float_bits(value + 0x1p23f) - 0x4b000000;
 }
 
 HV_FN float hv_decode(HvType type, u64 bits) {

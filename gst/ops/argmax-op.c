@@ -81,11 +81,12 @@ static int group_for(gint64 items, int each) {
   return group;
 }
 
-/* Cuts the axis into parts of at least @shortest, until the device has enough to do. */
-static void cut_axis(HvArgmaxArgs *args, const HvDevice *device, gint64 threads, gint64 shortest) {
+/* Cuts the axis into parts from @shortest to @longest, until the device has enough to do. */
+static void cut_axis(HvArgmaxArgs *args, const HvDevice *device, gint64 threads, gint64 shortest,
+                     gint64 longest) {
   gint64 parts =
       MIN((gint64)device->multiprocessors * BUSY_THREADS / threads, args->length / shortest);
-  parts = CLAMP(parts, HV_DIV_UP(args->length, 1 << 30), G_MAXUINT16);
+  parts = MAX(parts, HV_DIV_UP(args->length, longest));
   args->part_length = HV_DIV_UP(HV_DIV_UP(args->length, parts), 16) * 16;
   args->parts = (int)HV_DIV_UP(args->length, args->part_length);
 }
@@ -98,13 +99,16 @@ static gboolean launch(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int siz
                          (HvGrid){HV_DIV_UP(args->outer, args->group), 1, 1},
                          HV_ARGMAX_TILE_THREADS, args, error);
   }
+  HvGrid grid;
   if (args->inner > 1) {
     threads = args->outer * HV_DIV_UP(args->inner * size, 16);
-    cut_axis(args, job->device, threads, 32);
+    cut_axis(args, job->device, threads, 32, HV_ARGMAX_STRIDED_PART);
+    grid = (HvGrid){HV_DIV_UP(threads * args->parts, HV_ARGMAX_THREADS), 1, 1};
   } else {
     args->group = group_for(row_bytes / 16, 4);
     threads = args->outer * args->group;
-    cut_axis(args, job->device, threads, (gint64)HV_ARGMAX_THREADS * 8 * 16 / size);
+    cut_axis(args, job->device, threads, (gint64)HV_ARGMAX_THREADS * 8 * 16 / size, 1 << 30);
+    grid = (HvGrid){HV_DIV_UP(threads, HV_ARGMAX_THREADS), args->parts, 1};
   }
 
   gint64 outputs = args->outer * args->inner;
@@ -113,8 +117,7 @@ static gboolean launch(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int siz
           ? gst_buffer_new_allocate(argmax->leaders, outputs * args->parts * sizeof(HvLeader), NULL)
           : NULL;
   if ((leaders && !(args->leaders = (HvLeader *)hv_job_access(job, leaders, HV_WRITE, error))) ||
-      !hv_job_launch(job, argmax->kernels[args->inner > 1 ? STRIDED : ROWS],
-                     (HvGrid){HV_DIV_UP(threads, HV_ARGMAX_THREADS), args->parts, 1},
+      !hv_job_launch(job, argmax->kernels[args->inner > 1 ? STRIDED : ROWS], grid,
                      HV_ARGMAX_THREADS, args, error))
     return FALSE;
   args->group = group_for(args->parts, 1);

@@ -172,7 +172,9 @@ gboolean hv_brightness_run_on_tensor(HvBrightness *brightness, HvJob *job, const
          plane = pixels * HV_TYPE_SIZE(brightness->kind.type);
   int step =
       change == HV_SAME_LAYOUT && brightness->layout == HV_LAYOUT_PACKED ? brightness->channels : 1;
-  if (images > G_MAXUINT32 / HV_DIV_UP(plane * brightness->channels, 16))
+  /* The kernels count chunks in 32 bits, those past the end in the last block too. */
+  if (images > (G_MAXUINT32 - HV_BRIGHTNESS_THREADS * HV_BRIGHTNESS_CHUNKS) /
+                   HV_DIV_UP(plane * brightness->channels, 16))
     return hv_fail(error, HV_ERROR_FORMAT,
                    "%" G_GINT64_FORMAT " images are too many for one tensor", images);
   for (int c = 0; c < 3; c++)

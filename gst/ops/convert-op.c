@@ -110,22 +110,25 @@ typedef struct {
 /* For a grid with one sample in 2^@shift pixels, @cosited with the first of them or between them.
  */
 static HvAxis plan_axis(const HvConvert *convert, Stretch region, Stretch picture, int outputs,
-                        guint shift, gboolean cosited) {
+                        gboolean reversed, guint shift, gboolean cosited) {
   const gint64 one = G_GINT64_CONSTANT(1) << 32;
   gboolean nearest = convert->kind.filter == HV_FILTER_NEAREST;
   double scale = (double)region.length / picture.length;
   double widening = convert->kind.antialias ? MAX(scale / (1 << shift), 1) : 1;
 
-  /* From the picture's edge, in pixels. Everything rounds up, so that a position that is exactly on
-   * the border between two pixels belongs to the second, as it does in Pillow and OpenCV. */
-  double first = nearest && !convert->like_pillow ? 0 : 0.5;
+  /* From the picture's edge, in pixels. A position that is exactly on the border between two pixels
+   * belongs to the second of the upright picture, as in Pillow and OpenCV: so all rounds that way.
+   */
+  gboolean mirrored = nearest && reversed;
+  double (*onward)(double) = mirrored ? floor : ceil;
+  double first = nearest && !convert->like_pillow ? mirrored : 0.5;
   double position = region.start + (first - picture.start) * scale;
   position = cosited && !nearest ? (position - 0.5) / (1 << shift) : position / (1 << shift) - 0.5;
   HvRect shown =
       hv_rect_clip((HvRect){picture.start, 0, picture.length, 1}, (HvRect){0, 0, outputs, 1});
   return (HvAxis){
-      .start = (gint64)ceil(position * (double)one) + nearest * 16,
-      .step = (gint64)ceil(scale / (1 << shift) * (double)one),
+      .start = (gint64)onward(position * (double)one) + nearest * (mirrored ? -16 : 16),
+      .step = (gint64)onward(scale / (1 << shift) * (double)one),
       .reach = (gint64)(widening * HV_FILTER_TAPS(convert->kind.filter) / 2 * (double)one),
       .pace = (float)(1 / widening),
       .first = region.start >> shift,
@@ -168,10 +171,10 @@ static void plan_mapping(HvConvert *convert, const HvPlacement *placement) {
   for (int grid = 0; grid < 2; grid++) {
     mapping->x[grid] =
         plan_axis(convert, (Stretch){from.x, from.width}, (Stretch){to.x, to.width}, view.width,
-                  format->w_sub[grid], site & GST_VIDEO_CHROMA_SITE_H_COSITED);
+                  view.x_step < 0, format->w_sub[grid], site & GST_VIDEO_CHROMA_SITE_H_COSITED);
     mapping->y[grid] =
         plan_axis(convert, (Stretch){from.y, from.height}, (Stretch){to.y, to.height}, view.height,
-                  format->h_sub[grid], site & GST_VIDEO_CHROMA_SITE_V_COSITED);
+                  view.y_step < 0, format->h_sub[grid], site & GST_VIDEO_CHROMA_SITE_V_COSITED);
   }
   gboolean planar = convert->layout == HV_LAYOUT_PLANAR;
   int pixel = planar ? 1 : convert->kind.channels;
