@@ -13,12 +13,6 @@ static Conversion with_resizer(Conversion conversion, int resizer) {
   return conversion;
 }
 
-static Rect draw_rect(GRand *random, int width, int height) {
-  int x = g_rand_int_range(random, 0, width), y = g_rand_int_range(random, 0, height);
-  return (Rect){x, y, g_rand_int_range(random, 1, width - x + 1),
-                g_rand_int_range(random, 1, height - y + 1)};
-}
-
 /* Draws all that a kernel is not specialised to. */
 static void check_drawn_case(GRand *random, const char *format, Conversion conversion) {
   int width = g_rand_int_range(random, 1, 150), height = g_rand_int_range(random, 1, 40);
@@ -260,7 +254,8 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, frames_of_cameras_are_reduced_strongly, 0, 2 * G_N_ELEMENTS(cameras));
   tcase_add_loop_test(tests, caps_may_give_the_size_after_the_crop, 0, 2);
   tcase_add_test(tests, a_roi_is_clipped_and_may_be_given_by_its_corners);
-  tcase_add_loop_test(tests, hip_memory_is_read_where_it_lies, 0, 2);
+  if (test_backend() != ON_CPU)
+    tcase_add_loop_test(tests, hip_memory_is_read_where_it_lies, 0, 2);
 }
 
 TEST_MAIN("convert_pixels", add_tests)

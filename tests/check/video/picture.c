@@ -23,6 +23,12 @@ gboolean rect_holds(Rect rect, int x, int y) {
   return x >= rect.x && x < rect.x + rect.width && y >= rect.y && y < rect.y + rect.height;
 }
 
+Rect draw_rect(GRand *random, int width, int height) {
+  int x = g_rand_int_range(random, 0, width), y = g_rand_int_range(random, 0, height);
+  return (Rect){x, y, g_rand_int_range(random, 1, width - x + 1),
+                g_rand_int_range(random, 1, height - y + 1)};
+}
+
 void append_rect(GString *text, const char *name, Rect rect) {
   if (!is_whole(rect))
     g_string_append_printf(text, " %s=<%d,%d,%d,%d>", name, rect.x, rect.y, rect.width,
@@ -71,6 +77,27 @@ Picture *picture_new(const char *format, int width, int height) {
     }
   }
   return picture;
+}
+
+static GstCaps *caps_sized(const Picture *picture, Rect area) {
+  GstCaps *caps = gst_caps_copy(picture->caps);
+  gst_caps_set_simple(caps, "width", G_TYPE_INT, area.width, "height", G_TYPE_INT, area.height,
+                      NULL);
+  return caps;
+}
+
+Picture *picture_cut(const Picture *picture, Rect area) {
+  const GstVideoFormatInfo *format = picture->info.finfo;
+  g_autoptr(GstCaps) caps = caps_sized(picture, area);
+  Picture *part = allocate(caps);
+  for (int c = 0; c < part->components; c++) {
+    Rect grid = picture_grid(part, c);
+    for (int y = 0; y < grid.height; y++)
+      memcpy(picture_at(part, c, 0, y),
+             picture_at(picture, c, area.x >> format->w_sub[c], (area.y >> format->h_sub[c]) + y),
+             grid.width * sizeof(guint16));
+  }
+  return part;
 }
 
 void picture_free(Picture *picture) {
@@ -212,9 +239,7 @@ void announce(GstHarness *harness, const Picture *picture) {
 
 void announce_cropped(GstHarness *harness, const Picture *picture, Rect crop) {
   g_autoptr(GstCaps) current = gst_pad_get_current_caps(harness->srcpad);
-  g_autoptr(GstCaps) caps = gst_caps_copy(picture->caps);
-  gst_caps_set_simple(caps, "width", G_TYPE_INT, crop.width, "height", G_TYPE_INT, crop.height,
-                      NULL);
+  g_autoptr(GstCaps) caps = caps_sized(picture, crop);
   if (!current || !gst_caps_is_equal(current, caps))
     gst_harness_set_src_caps(harness, g_steal_pointer(&caps));
 }

@@ -16,6 +16,9 @@ typedef struct {
 Rect rect_within(Rect inner, Rect whole);
 gboolean rect_holds(Rect rect, int x, int y);
 
+/* One with at least a pixel, inside a picture of this size. */
+Rect draw_rect(GRand *random, int width, int height);
+
 /* " name=<x,y,width,height>" for a pipeline; nothing for the whole picture. */
 void append_rect(GString *text, const char *name, Rect rect);
 
@@ -32,6 +35,9 @@ typedef struct {
 /* Noise that leans towards the extremes, and differs for each call. @format may go on with more
  * fields of the caps. */
 Picture *picture_new(const char *format, int width, int height);
+/* A copy of @area, whose corner is that of a sample of every component. */
+Picture *picture_cut(const Picture *picture, Rect area);
+
 void picture_free(Picture *picture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Picture, picture_free)
 

@@ -36,6 +36,15 @@ void expect_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause) {
   fail_unless_equals_int(gst_harness_buffers_in_queue(harness), 0);
 }
 
+void ask_for_rider(GstHarness *harness, Image image, Type type) {
+  g_autofree char *tensor = image_caps(image, type, 1);
+  g_autofree char *caps =
+      g_strdup_printf("video/x-raw,tensors=(structure)[tensorgroups,image=(/uniquelist)"
+                      "{(GstCaps)[%s,tensor-id=image,dims-order=row-major]}]",
+                      tensor);
+  gst_harness_set_sink_caps_str(harness, caps);
+}
+
 void expect_caps(GstHarness *harness, const char *text) {
   g_autoptr(GstCaps) caps = gst_pad_get_current_caps(harness->sinkpad);
   g_autoptr(GstCaps) wanted = gst_caps_from_string(text);
@@ -91,4 +100,18 @@ gboolean has_hip_memory(void) {
   if (!upload)
     skip_test("HIP memory needs a device, and GStreamer's hip plugin");
   return upload != NULL;
+}
+
+HipsimCounters counters(void) {
+  const HipsimHooks *simulator = hipsim_hooks_find();
+  fail_unless(simulator, "The simulator is not loaded");
+  return simulator->counters();
+}
+
+void expect_steady_since(HipsimCounters before, int launches) {
+  HipsimCounters now = counters();
+  fail_unless_equals_uint64(now.launches - before.launches, launches);
+  fail_unless_equals_uint64(now.compilations, before.compilations);
+  fail_unless_equals_uint64(now.device.made, before.device.made);
+  fail_unless_equals_uint64(now.device_to_host.bytes, before.device_to_host.bytes);
 }

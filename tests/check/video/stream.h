@@ -1,7 +1,8 @@
 /* Driving a harness. */
 #pragma once
 
-#include "support.h"
+#include "hipsim.h"
+#include "values.h"
 
 #define FRAME_TIME (GST_SECOND / 25)
 
@@ -19,6 +20,9 @@ GstBuffer *at_frame(GstBuffer *buffer, int number);
 
 /* Takes @buffer, which must fail with an error that holds @cause, and let nothing out. */
 void expect_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause);
+
+/* Lets the sink ask for frames that carry a tensor of one @image. */
+void ask_for_rider(GstHarness *harness, Image image, Type type);
 
 /* Each of the fields in @text must be in the caps that came out. */
 void expect_caps(GstHarness *harness, const char *text);
@@ -38,3 +42,9 @@ void restart(GstHarness *harness);
 
 /* Whether upstream's HIP elements are there; if not, the test is reported as skipped. */
 gboolean has_hip_memory(void);
+
+/* These two are for the simulator only. */
+HipsimCounters counters(void);
+
+/* There must have been so many @launches, and no compilation, device allocation or download. */
+void expect_steady_since(HipsimCounters before, int launches);
