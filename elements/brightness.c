@@ -7,7 +7,6 @@
 #include "ops/brightness-op.h"
 #include "ops/exposure-op.h"
 
-#define THREE_BYTE_FORMATS "video/x-raw, format = (string) { RGB, BGR, RGBP, BGRP }"
 #define USUAL_FRAME_TIME (GST_SECOND / 30)
 
 typedef struct {
@@ -42,16 +41,24 @@ static HvLevels read_levels(GstHipBrightness *self, HvRect visible) {
 
 /* Negotiation */
 
-/* Each of @frames that has three bytes a pixel, in all such formats. */
+static GstStaticCaps layouts[] = {GST_STATIC_CAPS("video/x-raw, format = { RGB, BGR }"),
+                                  GST_STATIC_CAPS("video/x-raw, format = { RGBP, BGRP }")};
+
+/* Those of @frames that can change between packed and planar, in the formats that they get. */
 static GstCaps *in_other_layouts(const GstCaps *frames) {
-  g_autoptr(GstStructure) formats = gst_structure_from_string(THREE_BYTE_FORMATS, NULL);
   GstCaps *others = gst_caps_new_empty();
-  for (guint i = 0; i < gst_caps_get_size(frames); i++) {
-    if (!gst_structure_can_intersect(gst_caps_get_structure(frames, i), formats))
-      continue;
-    GstCaps *other = gst_caps_copy_nth(frames, i);
-    gst_caps_set_value(other, "format", gst_structure_get_value(formats, "format"));
-    gst_caps_append(others, other);
+  for (guint side = 0; side < 2; side++) {
+    g_autoptr(GstCaps) from = gst_static_caps_get(&layouts[side]);
+    g_autoptr(GstCaps) to = gst_static_caps_get(&layouts[1 - side]);
+    for (guint i = 0; i < gst_caps_get_size(frames); i++) {
+      if (!gst_structure_can_intersect(gst_caps_get_structure(frames, i),
+                                       gst_caps_get_structure(from, 0)))
+        continue;
+      GstCaps *other = gst_caps_copy_nth(frames, i);
+      gst_caps_set_value(other, "format",
+                         gst_structure_get_value(gst_caps_get_structure(to, 0), "format"));
+      gst_caps_append(others, other);
+    }
   }
   return others;
 }
@@ -95,15 +102,11 @@ static gboolean read_properties(GstHipBrightness *self, GError **error) {
 }
 
 /* The format that came in, or else the first of the other layout that downstream takes. */
-static GstCaps *choose_format(const HvElement *element, GstCaps *caps, GstCaps *downstream) {
-  const GstVideoFormatInfo *in = element->info.finfo;
-  const char *const packed[] = {"RGB", "BGR"}, *const planar[] = {"RGBP", "BGRP"};
-  gboolean three_bytes = GST_VIDEO_FORMAT_INFO_IS_RGB(in) && in->pixel_stride[0] != 4;
+static GstCaps *choose_format(GstCaps *caps, GstCaps *downstream) {
   g_autoptr(GstCaps) taken = hv_frame_caps_for(downstream, TRUE);
-  for (guint i = 0; three_bytes && i < 2 && !gst_caps_can_intersect(caps, taken); i++) {
-    g_autoptr(GstCaps) other = gst_caps_copy(caps);
-    gst_caps_set_simple(other, "format", G_TYPE_STRING, (in->n_planes == 1 ? planar : packed)[i],
-                        NULL);
+  g_autoptr(GstCaps) others = gst_caps_normalize(in_other_layouts(caps));
+  for (guint i = 0; i < gst_caps_get_size(others) && !gst_caps_can_intersect(caps, taken); i++) {
+    g_autoptr(GstCaps) other = gst_caps_copy_nth(others, i);
     if (gst_caps_can_intersect(other, taken))
       return g_steal_pointer(&other);
   }
@@ -120,7 +123,7 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, GstCaps *downstream
     return OPERATOR->configure(element, caps, downstream, error);
 
   release(&self->parent);
-  g_autoptr(GstCaps) result = choose_format(element, caps, downstream);
+  g_autoptr(GstCaps) result = choose_format(caps, downstream);
   GstVideoInfo out;
   if (!read_properties(self, error) || !hv_video_info_from_caps(&out, result, error) ||
       !(self->brightness =

@@ -42,17 +42,20 @@ static GstCaps *sink_caps(G_GNUC_UNUSED HvElement *element, GstCaps *downstream)
 static GstCaps *choose_way(GstHipTensorConvert *self, GstCaps *caps, GstCaps *downstream,
                            GError **error) {
   g_autoptr(GstStructure) frames = gst_structure_copy(gst_caps_get_structure(caps, 0));
+  g_autoptr(GstCaps) any = gst_caps_new_empty_simple(HV_TENSOR_CAPS);
   gst_structure_remove_field(frames, "tensors");
   self->out.on_frame = FALSE;
   for (guint i = 0; i < gst_caps_get_size(downstream); i++) {
     const GstStructure *wanted = gst_caps_get_structure(downstream, i);
     self->out.on_frame =
         self->frames_per_tensor == 1 && gst_structure_can_intersect(frames, wanted);
-    if (self->out.on_frame || hv_is_payload(wanted))
-      return hv_structure_get_tensor(wanted) ?: gst_caps_new_empty_simple(HV_TENSOR_CAPS);
+    if (self->out.on_frame)
+      return hv_structure_get_tensor(wanted) ?: g_steal_pointer(&any);
+    if (hv_is_payload(wanted))
+      break;
   }
-  if (gst_caps_is_any(downstream))
-    return gst_caps_new_empty_simple(HV_TENSOR_CAPS);
+  if (gst_caps_can_intersect(downstream, any))
+    return gst_caps_intersect_full(downstream, any, GST_CAPS_INTERSECT_FIRST);
   hv_fail(error, HV_ERROR_FORMAT, "Downstream takes no " HV_TENSOR_CAPS " payload, %s",
           self->frames_per_tensor > 1 ? "which frames-per-tensor needs"
                                       : "and not these frames either");
@@ -78,6 +81,39 @@ static gboolean choose_shape(GstHipTensorConvert *self, const GstStructure *want
     return TRUE;
   return hv_fail(error, HV_ERROR_SETTINGS, "channels=%s does not suit the tensor %s",
                  defaults.channels == 1 ? "gray" : "rgb or bgr", hv_shape_text(shape).text);
+}
+
+static gboolean prepare(GstHipTensorConvert *self, const GstStructure *wanted, GError **error) {
+  const HvShape *shape = &self->out.port.shape;
+  HvPreprocess preprocess = self->preprocess;
+  if (!choose_shape(self, wanted, error))
+    return FALSE;
+  if (shape->dims[self->axes.channels] == 1)
+    preprocess.channels = HV_CHANNELS_GRAY;
+  self->convert = hv_convert_new(self->parent.device, &self->parent.info, shape, &preprocess,
+                                 self->frames_per_tensor, error);
+  return self->convert != NULL;
+}
+
+/* Prepares for the first of @wanted that frames can become. Each is tried as it stands, which lets
+ * the defaults choose from its lists, and only then each entry of those. */
+static gboolean prepare_first(GstHipTensorConvert *self, const GstCaps *wanted, GError **error) {
+  g_autoptr(GstCaps) offers = gst_caps_copy(wanted);
+  g_autoptr(GError) first = NULL;
+  gst_caps_append(offers, gst_caps_normalize(gst_caps_copy(wanted)));
+  for (guint i = 0; i < gst_caps_get_size(offers); i++) {
+    g_autoptr(GError) fault = NULL;
+    if (prepare(self, gst_caps_get_structure(offers, i), &fault))
+      return TRUE;
+    if (fault->domain ==
+        GST_LIBRARY_ERROR) { /* the device failed, which is no fault of the offer */
+      g_propagate_error(error, g_steal_pointer(&fault));
+      return FALSE;
+    }
+    first = first ?: g_steal_pointer(&fault);
+  }
+  g_propagate_error(error, g_steal_pointer(&first));
+  return FALSE;
 }
 
 static gboolean check_normalisation(GstHipTensorConvert *self, const HvPreprocess *user,
@@ -118,14 +154,8 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, GstCaps *downstream
   }
 
   g_autoptr(GstCaps) wanted = choose_way(self, caps, downstream, error);
-  if (!wanted || !choose_shape(self, gst_caps_get_structure(wanted, 0), error) ||
+  if (!wanted || !prepare_first(self, wanted, error) ||
       !check_normalisation(self, &user, per_channel, error))
-    return NULL;
-  const HvPort *port = &self->out.port;
-  if (port->shape.dims[self->axes.channels] == 1)
-    self->preprocess.channels = HV_CHANNELS_GRAY;
-  if (!(self->convert = hv_convert_new(element->device, info, &port->shape, &self->preprocess,
-                                       self->frames_per_tensor, error)))
     return NULL;
 
   self->lane = self->out.on_frame ? g_steal_pointer(&wishes.lane) : NULL;
@@ -134,7 +164,8 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, GstCaps *downstream
       element, info->fps_n > 0
                    ? gst_util_uint64_scale_int(element->held * GST_SECOND, info->fps_d, info->fps_n)
                    : 0);
-  return hv_caps_replace_tensor(self->out.on_frame ? caps : wanted, 0, HV_ID_INPUT, port, 1);
+  return hv_caps_replace_tensor(self->out.on_frame ? caps : wanted, 0, HV_ID_INPUT, &self->out.port,
+                                1);
 }
 
 static gboolean place(GstHipTensorConvert *self, HvJob *job, GstBuffer *frame,

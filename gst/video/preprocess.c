@@ -61,6 +61,10 @@ gboolean hv_preprocess_check(const HvPreprocess *preprocess, GError **error) {
     if (!isnormal((float)preprocess->std[c]))
       return hv_fail(error, HV_ERROR_SETTINGS, "Pixels cannot be divided by a std of %g",
                      preprocess->std[c]);
+    if (!isfinite((float)(top / preprocess->std[c])))
+      return hv_fail(error, HV_ERROR_SETTINGS,
+                     "A scale of %g and a std of %g take pixels past the range of a float",
+                     preprocess->scale, preprocess->std[c]);
     if (!(preprocess->mean[c] >= MIN(top, 0) && preprocess->mean[c] <= MAX(top, 0) * (1 + 1e-6)))
       return hv_fail(error, HV_ERROR_SETTINGS,
                      "A mean of %g is outside the scaled pixels, which go from 0 to %g. For a mean "

@@ -31,15 +31,15 @@ static void expect_row(GstBuffer *tensor, int row, const Conversion *conversion,
                    conversion, picture);
 }
 
-/* The next tensor must hold @rows of @pictures, from @first on. */
-static void expect_batch(GstHarness *harness, const GPtrArray *pictures, int first, int rows) {
+/* The next tensor must hold @rows of @pictures, from @start on. */
+static void expect_batch(GstHarness *harness, const GPtrArray *pictures, int start, int rows) {
   g_autoptr(GstBuffer) tensor = pull(harness);
   fail_unless_equals_uint64(gst_buffer_get_size(tensor),
                             rows * image_size(conversion_image(&small)) * sizeof(float));
-  fail_unless_equals_uint64(GST_BUFFER_PTS(tensor), first * FRAME_TIME);
+  fail_unless_equals_uint64(GST_BUFFER_PTS(tensor), start * FRAME_TIME);
   fail_unless_equals_uint64(GST_BUFFER_DURATION(tensor), rows * FRAME_TIME);
   for (int row = 0; row < rows; row++)
-    expect_row(tensor, row, &small, pictures->pdata[first + row]);
+    expect_row(tensor, row, &small, pictures->pdata[start + row]);
 }
 
 /* Downstream asks for three rows, or for any number. */
@@ -97,6 +97,7 @@ GST_START_TEST(a_batch_adds_its_wait_to_the_latency)
   g_autoptr(GstHarness) harness = batching_harness(5, 5);
   g_autoptr(GPtrArray) pictures = pictures_new();
   push_next(harness, pictures, 30, TIGHT);
+  gst_harness_set_live(harness, TRUE);
   fail_unless_equals_uint64(gst_harness_query_latency(harness), 4 * FRAME_TIME);
 }
 GST_END_TEST

@@ -39,8 +39,8 @@ void expect_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause) {
 void ask_for_rider(GstHarness *harness, Image image, Type type) {
   g_autofree char *tensor = image_caps(image, type, 1);
   g_autofree char *caps =
-      g_strdup_printf("video/x-raw,tensors=(structure)[tensorgroups,image=(/uniquelist)"
-                      "{(GstCaps)[%s,tensor-id=image,dims-order=row-major]}]",
+      g_strdup_printf("video/x-raw,tensors=(structure)[tensorgroups,hipvision-input=(/uniquelist)"
+                      "{(GstCaps)[%s,tensor-id=hipvision-input,dims-order=row-major]}]",
                       tensor);
   gst_harness_set_sink_caps_str(harness, caps);
 }
