@@ -3,5 +3,6 @@ check_dep = dependency('gstreamer-check-1.0', version: gst_version, include_type
 subdir('simulator')
 subdir('model')
 subdir('check')
+subdir('python')
 subdir('compile')
 subdir('bench')
