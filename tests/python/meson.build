@@ -9,7 +9,8 @@ foreach backend : ['cpu', 'sim32', 'gpu']
     test('peers-' + backend, python,
       args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', meson.current_source_dir()],
       env: backends[backend],
-      depends: test_depends,
+      # Meson puts the folders of these on the library path, where the simulator would hide a GPU.
+      depends: backend == 'sim32' ? test_depends : plugin,
       suite: [backend, 'video'],
       timeout: 1200,
     )

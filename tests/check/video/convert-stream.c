@@ -146,6 +146,24 @@ GST_START_TEST(the_tensor_rides_on_a_frame_that_stays_as_it_was)
 }
 GST_END_TEST
 
+/* The frame comes in HIP memory, or with strides that the sink does not read. */
+GST_START_TEST(the_tensor_rides_on_the_copy_that_a_plain_sink_needs)
+{
+  if (__i__ && !has_hip_memory())
+    return;
+  g_autoptr(Picture) picture = picture_new("NV12", 30, 20);
+  g_autoptr(GstHarness) harness = harness_new(
+      "%s hiptensorconvert", __i__ ? "hipupload ! video/x-raw(memory:HIPMemory) !" : "");
+  ask_for_rider(harness, conversion_image(&small), FLOAT32);
+  announce(harness, picture);
+  g_autoptr(GstBuffer) frame = exchange(harness, picture_store(picture, (Storage){.padding = 34}));
+  g_autoptr(Picture) copy = picture_read(frame, picture->caps);
+  fail_if(gst_buffer_get_video_meta(frame));
+  expect_converted(gst_buffer_ref(tensor_on(frame)), &small, picture);
+  expect_converted(gst_buffer_ref(tensor_on(frame)), &small, copy);
+}
+GST_END_TEST
+
 GST_START_TEST(properties_may_change_while_playing)
 {
   Conversion conversion = small;
@@ -248,6 +266,8 @@ static void add_tests(TCase *tests) {
   tcase_add_test(tests, a_batch_adds_its_wait_to_the_latency);
   tcase_add_test(tests, each_frame_of_a_batch_has_its_own_levels_and_crop);
   tcase_add_loop_test(tests, the_tensor_rides_on_a_frame_that_stays_as_it_was, 0, N_TYPES);
+  tcase_add_loop_test(tests, the_tensor_rides_on_the_copy_that_a_plain_sink_needs, 0,
+                      test_backend() == ON_CPU ? 1 : 2);
   tcase_add_test(tests, properties_may_change_while_playing);
   tcase_add_test(tests, the_format_and_the_colours_may_change_mid_stream);
   tcase_add_test(tests, downstream_may_ask_for_another_tensor_or_the_other_way);
