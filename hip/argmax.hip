@@ -197,15 +197,18 @@ HV_FN HvLeader scan_chunks(const HvChunk *from, int count, int lane, int group) 
   Key best = 0;
   int winner = lane;
   int last = lane + ((count - 1 - lane) & -group); /* stands in for those past the end */
+  /* Each round loads the next one's chunks, or the compiler would put each load off until its use.
+   */
+  HvChunk chunks[LOADS];
+  HV_UNROLL
+  for (int i = 0; i < LOADS; i++)
+    chunks[i] = from[HV_MIN(lane + i * group, last)];
   HV_NO_UNROLL
   for (int at = lane; at < count; at += LOADS * group) {
-    HvChunk chunks[LOADS];
-    HV_UNROLL
-    for (int i = 0; i < LOADS; i++)
-      chunks[i] = from[HV_MIN(at + i * group, last)];
     HV_UNROLL
     for (int i = 0; i < LOADS; i++) {
       HvChunk keys = keys_of(chunks[i]);
+      chunks[i] = from[HV_MIN(at + (LOADS + i) * group, last)];
       Key top = 0;
       HV_UNROLL
       for (int e = 0; e < ELEMENTS; e++)

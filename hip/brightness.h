@@ -4,7 +4,7 @@
 #include "picture.h"
 
 #define HV_BRIGHTNESS_THREADS 256
-#define HV_BRIGHTNESS_CHUNKS 4 /* of 16 bytes, for each thread */
+#define HV_BRIGHTNESS_CHUNKS 2 /* of 16 bytes, for each thread */
 
 /* What is done to one image. */
 typedef struct {

@@ -8,7 +8,7 @@
 #define MAX_TILED_ROW_BYTES (HV_ARGMAX_TILE_BYTES / HV_ARGMAX_TILE_THREADS)
 
 /* Threads for each multiprocessor that keep its memory busy. */
-#define BUSY_THREADS 2048
+#define BUSY_THREADS 1024
 
 typedef enum { STRIDED, TILES, ROWS, PARTS, KERNELS } Kernel;
 
@@ -105,7 +105,7 @@ static gboolean launch(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int siz
     cut_axis(args, job->device, threads, 32, HV_ARGMAX_STRIDED_PART);
     grid = (HvGrid){HV_DIV_UP(threads * args->parts, HV_ARGMAX_THREADS), 1, 1};
   } else {
-    args->group = group_for(row_bytes / 16, 4);
+    args->group = group_for(row_bytes / 16, 8);
     threads = args->outer * args->group;
     cut_axis(args, job->device, threads, (gint64)HV_ARGMAX_THREADS * 8 * 16 / size, 1 << 30);
     grid = (HvGrid){HV_DIV_UP(threads, HV_ARGMAX_THREADS), args->parts, 1};

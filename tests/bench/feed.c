@@ -28,10 +28,10 @@ static GstCaps *upload(Feed *feed, GstElement *pipeline, const char *name, GstCa
   GstHarness *uploader = gst_harness_new(name);
   g_autoptr(GstBus) bus = gst_bus_new();
   gst_element_set_bus(uploader->element, bus);
-  gst_harness_set_caps(
-      uploader, gst_caps_ref(caps),
-      gst_caps_from_string(g_str_has_prefix(name, "hip") ? "video/x-raw(memory:HIPMemory)"
-                                                         : "video/x-raw(memory:CUDAMemory)"));
+  gst_harness_set_caps(uploader, gst_caps_ref(caps),
+                       gst_caps_from_string(g_str_has_prefix(name, "hip")
+                                                ? "video/x-raw(memory:HIPMemory)"
+                                                : "video/x-raw(memory:CUDAMemory)"));
   for (guint i = 0; i < feed->buffers->len; i++)
     feed->buffers->pdata[i] = gst_harness_push_and_pull(uploader, feed->buffers->pdata[i]);
   const char *types[] = {"gst.hip.device", "gst.cuda.context"};
@@ -52,7 +52,8 @@ static void move_to_offered_memory(Feed *feed, GstCaps *caps, const guint8 *data
   if (gst_pad_peer_query(feed->pad, query) && gst_query_get_n_allocation_params(query) > 0)
     gst_query_parse_nth_allocation_param(query, 0, &allocator, NULL);
   for (guint i = 0; i < feed->buffers->len; i++) {
-    gst_buffer_replace_all_memory(feed->buffers->pdata[i], gst_allocator_alloc(allocator, size, NULL));
+    gst_buffer_replace_all_memory(feed->buffers->pdata[i],
+                                  gst_allocator_alloc(allocator, size, NULL));
     gst_buffer_fill(feed->buffers->pdata[i], 0, data + i * size, size);
   }
 }
@@ -63,8 +64,9 @@ Feed feed_start(GstElement *pipeline, const char *caps_text, const char *memory,
   for (guint i = 0; i < count; i++)
     g_ptr_array_add(feed.buffers, gst_buffer_new_memdup(data + i * size, size));
   g_autoptr(GstCaps) plain = gst_caps_from_string(caps_text);
-  g_autoptr(GstCaps) caps =
-      g_str_has_suffix(memory, "upload") ? upload(&feed, pipeline, memory, plain) : gst_caps_ref(plain);
+  g_autoptr(GstCaps) caps = g_str_has_suffix(memory, "upload")
+                                ? upload(&feed, pipeline, memory, plain)
+                                : gst_caps_ref(plain);
 
   g_autoptr(GstElement) first = gst_bin_get_by_name(GST_BIN(pipeline), "in");
   GstSegment segment;

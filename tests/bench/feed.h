@@ -16,9 +16,9 @@ typedef struct {
   GPtrArray *buffers;
 } Feed;
 
-/* Makes @count buffers of @size bytes each from @data, for @caps, and starts @pipeline. @memory says
- * where they lie: "system"; "offered", for the allocator that "in" offers; or the name of the element
- * that uploads them, whose device the pipeline is then given. */
+/* Makes @count buffers of @size bytes each from @data, for @caps, and starts @pipeline. @memory
+ * says where they lie: "system"; "offered", for the allocator that "in" offers; or the name of the
+ * element that uploads them, whose device the pipeline is then given. */
 Feed feed_start(GstElement *pipeline, const char *caps, const char *memory, const guint8 *data,
                 gsize size, guint count);
 

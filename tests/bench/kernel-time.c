@@ -2,9 +2,9 @@
  *
  *   kernel-time CAPS MEMORY INPUT BUFFERS PIPELINE OUTPUT
  *
- * The file INPUT holds the BUFFERS that make one result, which is written to OUTPUT. Prints the median
- * in microseconds. This program stands between the plugin and libgsthip's launch, and puts events
- * around the launches while the stream is held, so that the host's own time is left out. */
+ * The file INPUT holds the BUFFERS that make one result, which is written to OUTPUT. Prints the
+ * median in microseconds. This program stands between the plugin and libgsthip's launch, and puts
+ * events around the launches while the stream is held, so that the host's own time is left out. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <gst/hip/gsthip.h>
@@ -17,7 +17,8 @@
 static struct {
   GstHipVendor vendor;
   hipEvent_t start, end;
-  gboolean started;
+  hipStream_t stream;
+  gboolean started, ended;
   GstBuffer *result;
 } timing;
 
@@ -38,12 +39,29 @@ static void start_timing(GstHipVendor vendor, hipStream_t stream) {
     HipEventCreateWithFlags(vendor, &timing.start, 0);
     HipEventCreateWithFlags(vendor, &timing.end, 0);
   }
-  hipError_t (*call_on_host)(hipStream_t, void (*)(void *), void *) = find_in_runtime("LaunchHostFunc");
+  hipError_t (*call_on_host)(hipStream_t, void (*)(void *), void *) =
+      find_in_runtime("LaunchHostFunc");
   if (!call_on_host)
     give_up("This runtime cannot hold a stream, which timing needs");
   call_on_host(stream, hold, NULL);
   HipEventRecord(vendor, timing.start, stream);
+  timing.stream = stream;
   timing.started = TRUE;
+}
+
+static void mark_end(void) {
+  if (timing.started && !timing.ended) {
+    timing.ended = TRUE;
+    HipEventRecord(timing.vendor, timing.end, timing.stream);
+  }
+}
+
+/* The plugin records an event before it waits for a result. */
+hipError_t HipEventRecord(GstHipVendor vendor, hipEvent_t event, hipStream_t stream) {
+  typeof(HipEventRecord) *real = dlsym(RTLD_NEXT, "HipEventRecord");
+  if (event != timing.end)
+    mark_end();
+  return real(vendor, event, stream);
 }
 
 hipError_t HipModuleLaunchKernel(GstHipVendor vendor, hipFunction_t f, unsigned gridDimX,
@@ -53,16 +71,16 @@ hipError_t HipModuleLaunchKernel(GstHipVendor vendor, hipFunction_t f, unsigned 
   typeof(HipModuleLaunchKernel) *real = dlsym(RTLD_NEXT, "HipModuleLaunchKernel");
   if (!timing.started)
     start_timing(vendor, stream);
-  hipError_t code = real(vendor, f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ,
-                         sharedMemBytes, stream, kernelParams, extra);
-  HipEventRecord(vendor, timing.end, stream);
-  return code;
+  timing.ended = FALSE;
+  return real(vendor, f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ,
+              sharedMemBytes, stream, kernelParams, extra);
 }
 
 static double stop_timing(void) {
   float milliseconds;
   if (!timing.started)
     give_up("No kernel was launched: there is no GPU");
+  mark_end();
   hipError_t (*elapsed)(float *, hipEvent_t, hipEvent_t) = find_in_runtime("EventElapsedTime");
   if (HipEventSynchronize(timing.vendor, timing.end) != hipSuccess ||
       elapsed(&milliseconds, timing.start, timing.end) != hipSuccess)

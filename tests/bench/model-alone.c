@@ -2,8 +2,9 @@
  *
  *   model-alone MODEL BATCH default|tuned
  *
- * Input and output stay on the device. Tuned is with the runtime's own CUDA graph and channels last.
- * Prints the rate of runs queued back to back, and the median time of one that is waited for. */
+ * Input and output stay on the device. Tuned is with the runtime's own CUDA graph and channels
+ * last. Prints the rate of runs queued back to back, and the median time of one that is waited for.
+ */
 #include <gmodule.h>
 #include <gst/hip/gsthip.h>
 #include <onnxruntime_c_api.h>
@@ -23,7 +24,8 @@ static void check(OrtStatus *status) {
 
 static void open_runtime(void) {
   const OrtApiBase *(*get_base)(void);
-  GModule *library = g_module_open(g_getenv("GST_HIPVISION_ONNXRUNTIME") ?: "libonnxruntime.so.1", 0);
+  GModule *library =
+      g_module_open(g_getenv("GST_HIPVISION_ONNXRUNTIME") ?: "libonnxruntime.so.1", 0);
   if (!library || !g_module_symbol(library, "OrtGetApiBase", (gpointer *)&get_base))
     give_up("%s", g_module_error());
   api = get_base()->GetApi(22);

@@ -2,8 +2,9 @@
  *
  *   stream-rate STREAMS PIPELINE [CAPS MEMORY]
  *
- * With CAPS, random frames are fed to the element "in". Frames are counted at the element "out". With
- * STREAMS as "latency", one frame is fed at a time, and timed until an element posts a message. */
+ * With CAPS, random frames are fed to the element "in". Frames are counted at the element "out".
+ * With STREAMS as "latency", one frame is fed at a time, and timed until an element posts a
+ * message. */
 #include <gst/video/video.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -60,16 +61,22 @@ static void start_feed(Stream *stream, const char *caps_text, const char *memory
       noise[i] = g_random_int();
   }
   stream->refills = g_str_equal(memory, "offered");
-  stream->feed = feed_start(stream->pipeline, caps_text, memory, (guint8 *)noise, info.size, FRAMES);
+  stream->feed =
+      feed_start(stream->pipeline, caps_text, memory, (guint8 *)noise, info.size, FRAMES);
+  /* Now, as an allocation can starve behind the launches of threads that never rest. */
+  for (guint i = 0; i < FRAMES; i++)
+    feed_push(&stream->feed, i);
 }
 
 static void measure_latency(const Stream *stream) {
   double times[LATENCY_RUNS];
+  while (stream->frames < FRAMES)
+    continue;
   for (guint run = 0; run < LATENCY_RUNS; run++) {
     answered_at = 0;
     long long start = (long long)gst_util_get_timestamp();
     feed_push(&stream->feed, run);
-    while (answered_at == 0 || stream->frames <= run)
+    while (answered_at == 0 || stream->frames <= FRAMES + run)
       continue;
     times[run] = (double)(answered_at - start) / 1000;
   }
