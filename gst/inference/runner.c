@@ -10,6 +10,7 @@ typedef struct {
   HvClient *client;
   HvRequest *request;
   guint index;
+  GError *error;
 } Row;
 
 typedef struct {
@@ -54,7 +55,7 @@ static void take_rows(HvSession *session, Batch *batch, guint count) {
   while (batch->rows->len < count) {
     HvClient *client = g_queue_pop_head(&session->turns);
     HvRequest *request = g_queue_peek_head(&client->requests);
-    Row row = {g_atomic_rc_box_acquire(client), hv_request_ref(request), request->taken++};
+    Row row = {g_atomic_rc_box_acquire(client), hv_request_ref(request), request->taken++, NULL};
     g_array_append_val(batch->rows, row);
     client->rows++;
     client->batches += client->last_batch != session->batches;
@@ -70,17 +71,21 @@ static void clear_row(gpointer data) {
   Row *row = data;
   hv_request_unref(row->request);
   g_atomic_rc_box_release(row->client);
+  g_clear_error(&row->error);
 }
 
 /* Notes the copy between place @place of @binding and row @index of @buffer. */
-static gboolean add_copy(Runner *runner, const HvBinding *binding, guint place, GstBuffer *buffer,
-                         guint index, HvAccess access, GError **error) {
+static void add_copy(Runner *runner, const HvBinding *binding, guint place, Row *row,
+                     GstBuffer *buffer, HvAccess access) {
+  if (!buffer || row->error)
+    return;
   gsize bytes = hv_shape_bytes(&binding->row);
   guint8 *bound = binding->data + place * bytes;
-  guint8 *own = hv_job_access_range(&runner->job, buffer, index * bytes, bytes, access, error);
+  guint8 *own =
+      hv_job_access_range(&runner->job, buffer, row->index * bytes, bytes, access, &row->error);
   HvCopy copy = {access == HV_READ ? own : bound, access == HV_READ ? bound : own, (i64)bytes};
-  g_array_append_val(runner->copies, copy);
-  return own != NULL;
+  if (own)
+    g_array_append_val(runner->copies, copy);
 }
 
 static gboolean run_copies(Runner *runner, GError **error) {
@@ -93,17 +98,14 @@ static gboolean run_copies(Runner *runner, GError **error) {
 static gboolean queue_batch(Runner *runner, Batch *batch, GError **error) {
   HvPlan *plan = batch->plan;
   HvJob *job = &runner->job;
-  const Row *rows = (const Row *)batch->rows->data;
+  Row *rows = (Row *)batch->rows->data;
   gboolean ok = hv_job_begin_alone(job, error);
   for (guint r = 0; ok && r < batch->rows->len; r++)
-    ok = add_copy(runner, &plan->input, r, rows[r].request->input, rows[r].index, HV_READ, error);
+    add_copy(runner, &plan->input, r, &rows[r], rows[r].request->input, HV_READ);
   ok = ok && run_copies(runner, error) && hv_plan_run(plan, job, error);
   for (guint i = 0; i < runner->session->spec.model->n_outputs; i++) {
-    for (guint r = 0; ok && r < batch->rows->len; r++) {
-      GstBuffer *output = rows[r].request->outputs[i];
-      ok =
-          !output || add_copy(runner, &plan->outputs[i], r, output, rows[r].index, HV_WRITE, error);
-    }
+    for (guint r = 0; ok && r < batch->rows->len; r++)
+      add_copy(runner, &plan->outputs[i], r, &rows[r], rows[r].request->outputs[i], HV_WRITE);
   }
   return hv_job_end(job, ok && run_copies(runner, error), error) &&
          (!job->device || hv_fence_set(&batch->fence, job->own, error));
@@ -143,8 +145,8 @@ static void finish_batch(Runner *runner) {
     hv_session_fail(session, error);
   for (guint r = 0; r < batch->rows->len && !session->error; r++) {
     const Row *row = &g_array_index(batch->rows, Row, r);
-    if (++row->request->finished == row->request->rows && row->client->callback)
-      row->client->callback(row->client->data, row->request, NULL);
+    if (row->client->callback && (row->error || ++row->request->finished == row->request->rows))
+      row->client->callback(row->client->data, row->error ? NULL : row->request, row->error);
   }
   g_mutex_unlock(&session->lock);
   g_array_set_size(batch->rows, 0);

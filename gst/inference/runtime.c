@@ -119,11 +119,11 @@ gboolean hv_ort_choose_provider(const HvOrt *ort, const HvDevice *device, HvProv
                  device ? device->name : "the CPU");
 }
 
-/* TF32 is off, since it moves a float32 model's scores by about 1e-3. */
+/* use_tf32 stays on: without it the runtime shuns the tensor cores in float16 convolutions too. */
 static OrtStatus *add_cuda(const OrtApi *api, OrtSessionOptions *options,
                            const HvProviderSettings *settings, const char *device_id) {
-  const char *keys[] = {"device_id", "prefer_nhwc", "use_tf32", "arena_extend_strategy"};
-  const char *values[] = {device_id, settings->channels_last ? "1" : "0", "0", "kSameAsRequested"};
+  const char *keys[] = {"device_id", "prefer_nhwc", "arena_extend_strategy"};
+  const char *values[] = {device_id, settings->channels_last ? "1" : "0", "kSameAsRequested"};
   OrtCUDAProviderOptionsV2 *cuda = NULL;
   OrtStatus *status = api->CreateCUDAProviderOptions(&cuda)
                           ?: api->UpdateCUDAProviderOptions(cuda, keys, values, G_N_ELEMENTS(keys))
