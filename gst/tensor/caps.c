@@ -62,7 +62,7 @@ static const char *read_dims(HvShape *shape, const GValue *dims) {
   for (guint i = 0; i < shape->rank; i++) {
     const GValue *dim = gst_value_array_get_value(dims, i);
     GValue wide = G_VALUE_INIT;
-    if (G_VALUE_HOLDS_DOUBLE(dim) || G_VALUE_HOLDS_FLOAT(dim) ||
+    if (G_VALUE_HOLDS_DOUBLE(dim) || G_VALUE_HOLDS_FLOAT(dim) || G_VALUE_HOLDS_BOOLEAN(dim) ||
         !g_value_transform(dim, g_value_init(&wide, G_TYPE_INT64)) ||
         g_value_get_int64(&wide) < (i > 0))
       return "need dims that are whole numbers above 0, or a first of 0 where it varies";
@@ -182,7 +182,8 @@ gboolean hv_caps_find_tensor(const GstCaps *caps, const char *id, HvPort *port, 
   for (guint i = 0; i < riders->len; i++)
     g_string_append_printf(ids, "%s%s", i ? ", " : "", g_array_index(riders, Rider, i).id ?: "?");
   return hv_fail(error, HV_ERROR_SETTINGS,
-                 "Set the property tensor to one of those on the frames: %s", ids->str);
+                 "Set the property tensor to one of those on the frames: %s%s%s", ids->str,
+                 id ? ". There is no " : "", id ?: "");
 }
 
 GstCaps *hv_structure_get_tensor(const GstStructure *structure) {

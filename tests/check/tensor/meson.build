@@ -1,13 +1,25 @@
-tensor_support = static_library('tensor-support', 'array.c', dependencies: support_dep)
+tensor_dep = declare_dependency(
+  compile_args: '-DFIXTURE_FILES_ONLY',
+  include_directories: include_directories('../../model'),
+  dependencies: support_dep,
+)
+tensor_support = static_library('tensor-support',
+  '../../model/fixture.c', 'array.c', 'frame.c',
+  dependencies: tensor_dep,
+)
 
 foreach name : [
   'argmax',
   'huge',
   'isinf',
+  'multinomial',
+  'onnx-node',
+  'refusals',
+  'transport',
 ]
   program = executable(name, name + '.c',
     link_with: tensor_support,
-    dependencies: support_dep,
+    dependencies: tensor_dep,
   )
   check_programs += {'name': name, 'program': program, 'suites': ['tensor']}
 endforeach
