@@ -22,8 +22,10 @@ static double mean_of(const Picture *picture, Rect area) {
   Range range = picture_range(picture, 0);
   double sum = 0;
   area = rect_within(area, picture_bounds(picture));
-  for (int i = 0; i < area.width * area.height; i++)
-    sum += *picture_at(picture, 0, area.x + i % area.width, area.y + i / area.width);
+  for (int y = area.y; y < area.y + area.height; y++) {
+    for (int x = area.x; x < area.x + area.width; x++)
+      sum += *picture_at(picture, 0, x, y);
+  }
   return (sum / (area.width * area.height) - range.zero) / range.span * 255;
 }
 

@@ -10,7 +10,9 @@ static void append_number(GString *text, const char *name, double value) {
     g_string_append_printf(text, " %s=%.17g", name, value);
 }
 
-static void append_channels(GString *text, const char *name, const double *values, int count) {
+static void append_channels(GString *text, const char *name, const double *values,
+                            Channels channels) {
+  const int count = channels == GRAY ? 1 : 3;
   if (values[0] == 0)
     return;
   g_string_append_printf(text, " %s=<", name);
@@ -32,8 +34,8 @@ char *conversion_element(const Conversion *conversion) {
   append_number(text, "alpha", conversion->alpha);
   append_number(text, "beta", conversion->beta);
   append_number(text, "scale", conversion->scale);
-  append_channels(text, "mean", conversion->mean, conversion_image(conversion).channels);
-  append_channels(text, "std", conversion->std, conversion_image(conversion).channels);
+  append_channels(text, "mean", conversion->mean, conversion->channels);
+  append_channels(text, "std", conversion->std, conversion->channels);
   return g_string_free_and_steal(text);
 }
 

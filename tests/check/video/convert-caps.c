@@ -165,9 +165,9 @@ enum { TRUNCATED, EMPTY, SHORT_STRIDE, SMALL_META, FAR_OFFSET, CROP_OUTSIDE, N_F
 GST_START_TEST(a_frame_that_belies_its_caps_is_refused)
 {
   const char *const causes[] = {"bytes", "bytes", "stride 39", "40x29", "bytes", "crop meta"};
-  const int fault = __i__ / 2;
+  const guint fault = (guint)__i__ % N_FAULTS;
   g_autoptr(Picture) picture = picture_new("NV12", 40, 30);
-  g_autoptr(GstHarness) harness = harness_new("%s", elements[__i__ % 2]);
+  g_autoptr(GstHarness) harness = harness_new("%s", elements[__i__ >= N_FAULTS]);
   GstBuffer *frame = fault == EMPTY ? gst_buffer_new() : picture_store(picture, TIGHT);
   GstVideoMeta *meta = gst_buffer_get_video_meta(frame);
   if (fault == TRUNCATED)
