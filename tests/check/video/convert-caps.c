@@ -164,24 +164,28 @@ enum { TRUNCATED, EMPTY, SHORT_STRIDE, SMALL_META, FAR_OFFSET, CROP_OUTSIDE, N_F
 
 GST_START_TEST(a_frame_that_belies_its_caps_is_refused)
 {
-  const char *const causes[] = {"bytes", "bytes", "stride 39", "40x29", "bytes", "crop meta"};
   const guint fault = (guint)__i__ % N_FAULTS;
   g_autoptr(Picture) picture = picture_new("NV12", 40, 30);
   g_autoptr(GstHarness) harness = harness_new("%s", elements[__i__ >= N_FAULTS]);
   GstBuffer *frame = fault == EMPTY ? gst_buffer_new() : picture_store(picture, TIGHT);
   GstVideoMeta *meta = gst_buffer_get_video_meta(frame);
-  if (fault == TRUNCATED)
+  const char *cause = "bytes";
+  if (fault == TRUNCATED) {
     gst_buffer_set_size(frame, (gssize)gst_buffer_get_size(frame) - 1);
-  else if (fault == SHORT_STRIDE)
-    meta->stride[0]--;
-  else if (fault == SMALL_META)
-    meta->height--;
-  else if (fault == FAR_OFFSET)
+  } else if (fault == FAR_OFFSET) {
     meta->offset[1] = G_MAXSIZE - 100;
-  else if (fault == CROP_OUTSIDE)
+  } else if (fault == SHORT_STRIDE) {
+    meta->stride[0]--;
+    cause = "stride 39";
+  } else if (fault == SMALL_META) {
+    meta->height--;
+    cause = "40x29";
+  } else if (fault == CROP_OUTSIDE) {
     add_crop(frame, (Rect){40, 0, 8, 8});
+    cause = "crop meta";
+  }
   announce(harness, picture);
-  expect_refusal(harness, frame, causes[fault]);
+  expect_refusal(harness, frame, cause);
 }
 GST_END_TEST
 
