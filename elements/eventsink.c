@@ -15,7 +15,6 @@ typedef struct {
   GstBaseSink parent;
   char *location; /* NULL for the standard output */
   FILE *file;
-  GString *lines;
   gboolean is_payload;
 } GstHipEventSink;
 
@@ -30,40 +29,63 @@ static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE(
     GST_STATIC_CAPS("video/x-raw(memory:HIPMemory); video/x-raw(memory:CUDAMemory); "
                     "video/x-raw(ANY); " HV_TENSOR_CAPS));
 
-static gboolean stop(GstBaseSink *sink) {
-  GstHipEventSink *self = SELF(sink);
+static void close_output(GstHipEventSink *self) {
   if (self->file && self->file != stdout)
     fclose(self->file);
   self->file = NULL;
   g_clear_pointer(&self->location, g_free);
-  g_string_free(g_steal_pointer(&self->lines), TRUE);
-  return TRUE;
 }
 
-static gboolean start(GstBaseSink *sink) {
-  GstHipEventSink *self = SELF(sink);
+/* As a full disk or a power cut leaves it. */
+static gboolean ends_within_a_line(const char *path) {
+  FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+  if (!file)
+    return FALSE;
+  gboolean cut = fseek(file, -1, SEEK_END) == 0 && fgetc(file) != '\n';
+  fclose(file);
+  return cut;
+}
+
+static gboolean open_output(GstHipEventSink *self) {
   g_autofree char *location = NULL;
   g_object_get(self, "location", &location, NULL);
   if (!location || g_str_equal(location, "-") || g_str_equal(location, "stdout")) {
     self->file = stdout;
-  } else if (strstr(location, "://")) {
+    return TRUE;
+  }
+  if (strstr(location, "://")) {
     /* Only the scheme is repeated, since the rest may hold a password. */
     GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS,
                       ("location takes the path of a file, but is a URI of the kind %s",
                        g_uri_peek_scheme(location) ?: "?"),
                       (NULL));
     return FALSE;
-  } else if (!(self->file = fopen(location, "ae"))) {
+  }
+  if (!(self->file = fopen(location, "ae"))) {
     GST_ELEMENT_ERROR(self, RESOURCE, OPEN_WRITE,
                       ("%s could not be opened: %s", location, g_strerror(errno)), (NULL));
     return FALSE;
-  } else {
-    /* One write for each frame keeps lines whole where several cameras append to one file. */
-    setvbuf(self->file, NULL, _IONBF, 0);
-    self->location = g_steal_pointer(&location);
   }
-  self->lines = g_string_new(NULL);
+  /* One write for each frame keeps lines whole where several cameras append to one file. */
+  setvbuf(self->file, NULL, _IONBF, 0);
+  if (ends_within_a_line(location))
+    fputc('\n', self->file);
+  self->location = g_steal_pointer(&location);
   return TRUE;
+}
+
+/* Not in GstBaseSink's start, which comes before READY, where location may still change, and whose
+ * failure posts a second error. */
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
+  gboolean starts = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
+  if (starts && !open_output(SELF(element)))
+    return GST_STATE_CHANGE_FAILURE;
+  GstStateChangeReturn result =
+      GST_ELEMENT_CLASS(gst_hip_event_sink_parent_class)->change_state(element, transition);
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
+      (starts && result == GST_STATE_CHANGE_FAILURE))
+    close_output(SELF(element));
+  return result;
 }
 
 static gboolean set_caps(GstBaseSink *sink, GstCaps *caps) {
@@ -79,7 +101,7 @@ static gboolean propose_allocation(G_GNUC_UNUSED GstBaseSink *sink, GstQuery *qu
 
 static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   GstHipEventSink *self = SELF(sink);
-  GString *lines = g_string_truncate(self->lines, 0);
+  g_autoptr(GString) lines = g_string_sized_new(256);
   g_autofree char *source = NULL;
   g_object_get(self, "source", &source, NULL);
   hv_events_append(lines, buffer, self->is_payload, source);
@@ -92,9 +114,28 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   return GST_FLOW_ERROR;
 }
 
+/* GstBin passes the end on only if the last state change that it finished posting was to PLAYING.
+ * With no sink that prerolls, the one to PAUSED, from decodebin's thread, can finish later. */
+static gboolean event(GstBaseSink *sink, GstEvent *event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
+    g_autoptr(GstObject) top = gst_object_ref(GST_OBJECT(sink));
+    for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
+      gst_object_unref(top);
+    GST_OBJECT_LOCK(top);
+    gboolean plays =
+        GST_STATE(top) == GST_STATE_PLAYING && GST_STATE_PENDING(top) == GST_STATE_VOID_PENDING;
+    GST_OBJECT_UNLOCK(top);
+    if (plays)
+      gst_element_post_message(
+          GST_ELEMENT(top), gst_message_new_state_changed(top, GST_STATE_PLAYING, GST_STATE_PLAYING,
+                                                          GST_STATE_VOID_PENDING));
+  }
+  return GST_BASE_SINK_CLASS(gst_hip_event_sink_parent_class)->event(sink, event);
+}
+
 static void gst_hip_event_sink_class_init(GstBaseSinkClass *klass) {
-  klass->start = start;
-  klass->stop = stop;
+  GST_ELEMENT_CLASS(klass)->change_state = change_state;
+  klass->event = event;
   klass->set_caps = set_caps;
   klass->propose_allocation = propose_allocation;
   klass->render = render;
