@@ -106,3 +106,25 @@ void assert_classes(GstBuffer *buffer, int nth, const char *expected) {
   }
   fail_unless_equals_string(text->str, expected ?: "(none)");
 }
+
+Mask frame_get_mask(GstBuffer *frame) {
+  GstAnalyticsSegmentationMtd mtd;
+  Mask mask = {0};
+  if (!find_result(frame, gst_analytics_segmentation_mtd_get_mtd_type(), 0, &mtd))
+    return mask;
+  g_autoptr(GstBuffer) picture = gst_analytics_segmentation_mtd_get_mask(
+      &mtd, &mask.place.x, &mask.place.y, (guint *)&mask.place.w, (guint *)&mask.place.h);
+  const GstVideoMeta *meta = gst_buffer_get_video_meta(picture);
+  GstMapInfo map;
+  fail_unless(gst_buffer_map(picture, &map, GST_MAP_READ));
+  mask.classes = array_new("int32 <%u,%u>", meta->height, meta->width);
+  for (gsize y = 0; y < meta->height; y++) {
+    const guint8 *row = map.data + meta->offset[0] + y * meta->stride[0];
+    for (gsize x = 0; x < meta->width; x++)
+      array_set_bits(mask.classes, (gint64)(y * meta->width + x),
+                     meta->format == GST_VIDEO_FORMAT_GRAY8 ? row[x]
+                                                            : GST_READ_UINT16_LE(row + 2 * x));
+  }
+  gst_buffer_unmap(picture, &map);
+  return mask;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gst/analytics/analytics.h>
+#include <gst/video/video.h>
 
 #include "array.h"
 
@@ -27,3 +28,13 @@ gboolean find_result(GstBuffer *buffer, GstAnalyticsMtdType type, int nth, GstAn
 /* The @nth classification on @buffer is @expected, such as "cat=0.750 dog=0.250"; or with NULL,
  * there is none. */
 void assert_classes(GstBuffer *buffer, int nth, const char *expected);
+
+/* A segmentation: its classes as "int32 <height,width>", and the part of the frame that it covers.
+ */
+typedef struct {
+  Array *classes;
+  GstVideoRectangle place;
+} Mask;
+
+/* The classes are NULL if @frame has none. The caller frees them. */
+Mask frame_get_mask(GstBuffer *frame);

@@ -10,11 +10,15 @@ tensor_support = static_library('tensor-support',
 
 foreach name : [
   'argmax',
+  'classify',
+  'eventsink',
   'huge',
   'isinf',
+  'mask',
   'multinomial',
   'onnx-node',
   'refusals',
+  'results',
   'transport',
 ]
   program = executable(name, name + '.c',
