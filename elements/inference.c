@@ -15,9 +15,10 @@
 typedef struct {
   HvElement parent;
   HvLane *lane;
-  GMutex lock; /* for other threads' reads of the spec's model and of the client */
+  GMutex lock; /* for other threads' reads of the spec's model, the client and its past */
   HvPlanSpec spec;
   HvClient *client;
+  guint64 past_rows, past_batches; /* of earlier clients since the start */
   const HvPlan *plan;
   HvTensorLink in;
   int payload_output;
@@ -87,6 +88,9 @@ static const HvPlan *wait_for_model(GstHipInference *self, GError **error) {
 static void set_client(GstHipInference *self, HvClient *client) {
   g_mutex_lock(&self->lock);
   HvClient *old = self->client;
+  HvClientStats stats = old ? hv_client_stats(old) : (HvClientStats){0};
+  self->past_rows += stats.rows;
+  self->past_batches += stats.batches;
   self->client = client;
   g_mutex_unlock(&self->lock);
   g_clear_pointer(&old, hv_client_free);
@@ -113,12 +117,6 @@ static gboolean is_live(HvElement *element) {
   return live;
 }
 
-static void read_interval(GstHipInference *self) {
-  guint interval;
-  g_object_get(self, "interval", &interval, NULL);
-  hv_lane_set_interval(self->lane, interval);
-}
-
 static GstCaps *configure(HvElement *element, GstCaps *caps, G_GNUC_UNUSED GstCaps *downstream,
                           GError **error) {
   GstHipInference *self = SELF(element);
@@ -133,7 +131,6 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, G_GNUC_UNUSED GstCa
       !join_session(self, error))
     return NULL;
 
-  read_interval(self);
   hv_lane_set_live(self->lane, is_live(element));
   /* A frame waits for the batch that is running, and then for its own. */
   hv_element_set_latency(element, 2 * self->plan->run_time);
@@ -233,7 +230,9 @@ static void push_next(gpointer data) {
   GstHipInference *self = data;
   HvLaneItem item;
   GError *error = NULL;
-  gboolean taken = hv_lane_take(self->lane, &item, &error);
+  /* The end of a flush may have restarted the task just as the pad was shut. */
+  gboolean taken =
+      gst_pad_is_active(self->parent.srcpad) && hv_lane_take(self->lane, &item, &error);
   GstFlowReturn flow = taken   ? push_item(self, item, &error)
                        : error ? GST_FLOW_ERROR
                                : GST_FLOW_FLUSHING;
@@ -265,8 +264,16 @@ static void reset(HvElement *element) {
   GstHipInference *self = SELF(element);
   if (self->client)
     hv_client_flush(self->client);
-  hv_lane_reset(self->lane);
+  hv_lane_reset(self->lane, element->srcpad);
   gst_pad_start_task(element->srcpad, push_next, self, NULL);
+}
+
+/* Only once the pad is shut does a push return that a probe is blocking. */
+static gboolean activate(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstPadMode mode,
+                         gboolean active) {
+  if (mode == GST_PAD_MODE_PUSH)
+    (active ? reset : interrupt)(HV_ELEMENT(parent));
+  return mode == GST_PAD_MODE_PUSH;
 }
 
 static gboolean choose_provider(GstHipInference *self, GError **error) {
@@ -302,9 +309,10 @@ static gboolean start(HvElement *element, GError **error) {
   self->pools = g_ptr_array_new_with_free_func(gst_object_unref);
   while (self->pools->len < model->n_outputs)
     g_ptr_array_add(self->pools, hv_pool_new(element->device, 1));
-  read_interval(self);
-  reset(element);
+  hv_lane_clear_stats(self->lane);
+  gst_pad_set_activatemode_function(element->srcpad, activate);
   g_mutex_lock(&self->lock);
+  self->past_rows = self->past_batches = 0;
   self->spec.model = g_steal_pointer(&model);
   g_mutex_unlock(&self->lock);
   /* For an upstream that is running already, and has not seen this model's wishes. */
@@ -314,8 +322,9 @@ static gboolean start(HvElement *element, GError **error) {
 
 static void stop(HvElement *element) {
   GstHipInference *self = SELF(element);
+  interrupt(element);
   set_client(self, NULL);
-  hv_lane_reset(self->lane);
+  hv_lane_reset(self->lane, NULL);
   g_clear_pointer(&self->outputs, g_free);
   g_clear_pointer(&self->pools, g_ptr_array_unref);
   G_MUTEX_AUTO_LOCK(&self->lock, locker);
@@ -327,12 +336,12 @@ static GstStructure *make_stats(GstHipInference *self) {
   G_MUTEX_AUTO_LOCK(&self->lock, locker);
   HvClientStats own = self->client ? hv_client_stats(self->client) : (HvClientStats){0};
   return gst_structure_new(
-      "hipinference-stats", "rows", G_TYPE_UINT64, own.rows, "batches", G_TYPE_UINT64, own.batches,
-      "skipped", G_TYPE_UINT64, lane.skipped, "overloaded", G_TYPE_UINT64, lane.overloaded,
-      "latency", G_TYPE_UINT64, lane.latency, "max-latency", G_TYPE_UINT64, lane.max_latency,
-      "session-rows", G_TYPE_UINT64, own.session_rows, "session-batches", G_TYPE_UINT64,
-      own.session_batches, "session-users", G_TYPE_UINT, own.clients, "session-largest-batch",
-      G_TYPE_UINT, own.largest_batch, NULL);
+      "hipinference-stats", "rows", G_TYPE_UINT64, self->past_rows + own.rows, "batches",
+      G_TYPE_UINT64, self->past_batches + own.batches, "skipped", G_TYPE_UINT64, lane.skipped,
+      "overloaded", G_TYPE_UINT64, lane.overloaded, "latency", G_TYPE_UINT64, lane.latency,
+      "max-latency", G_TYPE_UINT64, lane.max_latency, "session-rows", G_TYPE_UINT64,
+      own.session_rows, "session-batches", G_TYPE_UINT64, own.session_batches, "session-users",
+      G_TYPE_UINT, own.clients, "session-largest-batch", G_TYPE_UINT, own.largest_batch, NULL);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
@@ -385,7 +394,15 @@ static void gst_hip_inference_class_init(HvElementClass *klass) {
   G_OBJECT_CLASS(klass)->finalize = finalize;
 }
 
+/* At once, since it is hiptensorconvert that asks the lane, perhaps a queue ahead. */
+static void read_interval(GstHipInference *self) {
+  guint interval;
+  g_object_get(self, "interval", &interval, NULL);
+  hv_lane_set_interval(self->lane, interval);
+}
+
 static void gst_hip_inference_init(GstHipInference *self) {
   g_mutex_init(&self->lock);
   self->lane = hv_lane_new();
+  g_signal_connect(self, "notify::interval", G_CALLBACK(read_interval), NULL);
 }

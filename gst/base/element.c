@@ -43,9 +43,9 @@ GstFlowReturn hv_element_drain(HvElement *self) {
 
 static GstFlowReturn renegotiate(HvElement *self) {
   GError *error = NULL;
-  hv_element_drain(self);
+  gboolean drained = hv_element_drain(self) != GST_FLOW_FLUSHING;
   gst_pad_check_reconfigure(self->srcpad);
-  self->negotiated = hv_negotiate(self, &error);
+  self->negotiated = drained && hv_negotiate(self, &error);
   if (!self->negotiated && !error)
     gst_pad_mark_reconfigure(self->srcpad);
   return report(self, self->negotiated ? GST_FLOW_OK : GST_FLOW_FLUSHING, error);
@@ -233,8 +233,6 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     hv_element_post_error(element, error);
     return GST_STATE_CHANGE_FAILURE;
   }
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY && CLASS(self)->interrupt)
-    CLASS(self)->interrupt(self);
   GstStateChangeReturn result =
       GST_ELEMENT_CLASS(hv_element_parent_class)->change_state(element, transition);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)

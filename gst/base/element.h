@@ -48,8 +48,8 @@ typedef struct {
   gboolean (*start)(HvElement *self, GError **error);
   void (*stop)(HvElement *self);
 
-  /* For an element that holds buffers back. drain pushes them. interrupt, from any thread, makes
-   * every wait return; reset then drops them and lets work go on. */
+  /* For an element that holds buffers back. drain pushes them. At a flush, interrupt, from any
+   * thread, makes every wait return; reset then drops them and lets work go on. */
   GstFlowReturn (*drain)(HvElement *self, GError **error);
   void (*interrupt)(HvElement *self);
   void (*reset)(HvElement *self);

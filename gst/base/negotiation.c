@@ -135,5 +135,7 @@ gboolean hv_negotiate(HvElement *self, GError **error) {
                    "This element gives %s, but downstream takes only %.600s", given, taken);
   }
   set_caps(self, chosen);
-  return TRUE;
+  /* A pad that is flushing drops caps, and upstream will not send them again. */
+  GST_OBJECT_AUTO_LOCK(self->srcpad, locker);
+  return !GST_PAD_IS_FLUSHING(self->srcpad);
 }

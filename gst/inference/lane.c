@@ -12,7 +12,7 @@ struct HvLane {
   GCond ready, room;
   GstVecDeque *items;
   GQueue running; /* the requests that are not done, which the items own */
-  guint requests;
+  guint requests, depth;
   gsize bytes;
   gboolean pushing, interrupted, failed, live;
   GError *error; /* of the session */
@@ -41,6 +41,7 @@ HvLane *hv_lane_new(void) {
   g_cond_init(&lane->room);
   lane->items = new_items();
   lane->interval = 1;
+  lane->depth = G_MAXUINT;
   return lane;
 }
 
@@ -73,17 +74,29 @@ void hv_lane_set_live(HvLane *lane, gboolean live) {
   lane->live = live;
 }
 
+/* A burst that fills the lane waits here for the verdict, as hv_lane_put() would wait without end.
+ */
+static gboolean model_lags(HvLane *lane) {
+  while (lane->live && lane->running.length >= 2 && !lane->interrupted) {
+    gint64 deadline = ((HvRequest *)g_queue_peek_head(&lane->running))->arrival + PATIENCE_US;
+    if (g_get_monotonic_time() >= deadline)
+      return TRUE;
+    if (lane->running.length < lane->depth)
+      break;
+    g_cond_wait_until(&lane->room, &lane->lock, deadline);
+  }
+  return FALSE;
+}
+
 gboolean hv_lane_admit(HvLane *lane, gboolean counted) {
   G_MUTEX_AUTO_LOCK(&lane->lock, locker);
-  const HvRequest *oldest = g_queue_peek_head(&lane->running);
   gboolean due = counted || lane->until_next == 0;
-  gboolean lags = lane->live && lane->running.length >= 2 &&
-                  g_get_monotonic_time() - oldest->arrival > PATIENCE_US;
+  gboolean lags = due && model_lags(lane);
   /* A frame that is due and cannot be run leaves its turn to the next. */
-  if (!counted && !(due && lags))
+  if (!counted && !lags)
     lane->until_next = (due ? lane->interval : lane->until_next) - 1;
   lane->stats.skipped += !due || lags;
-  lane->stats.overloaded += due && lags;
+  lane->stats.overloaded += lags;
   return due && !lags;
 }
 
@@ -111,6 +124,7 @@ static gboolean is_full(HvLane *lane, const HvLaneItem *item, guint depth) {
 
 GstFlowReturn hv_lane_put(HvLane *lane, HvLaneItem item, guint depth, gboolean *queued) {
   g_mutex_lock(&lane->lock);
+  lane->depth = depth;
   while (!lane->interrupted && !lane->failed && is_full(lane, &item, depth))
     g_cond_wait(&lane->room, &lane->lock);
   *queued = !lane->interrupted && !lane->failed;
@@ -170,7 +184,7 @@ void hv_lane_pushed(HvLane *lane, GstFlowReturn flow) {
   lane->pushing = FALSE;
   lane->flow = flow;
   lane->failed |= flow == GST_FLOW_ERROR;
-  g_cond_signal(&lane->room);
+  g_cond_broadcast(&lane->room);
 }
 
 static gboolean is_empty(HvLane *lane) {
@@ -186,14 +200,16 @@ GstFlowReturn hv_lane_drain(HvLane *lane) {
   G_MUTEX_AUTO_LOCK(&lane->lock, locker);
   while (!lane->interrupted && !lane->failed && !is_empty(lane))
     g_cond_wait(&lane->room, &lane->lock);
-  return flow_of(lane);
+  GstFlowReturn flow = flow_of(lane);
+  lane->flow = GST_FLOW_OK;
+  return flow;
 }
 
 void hv_lane_interrupt(HvLane *lane) {
   G_MUTEX_AUTO_LOCK(&lane->lock, locker);
   lane->interrupted = TRUE;
   g_cond_signal(&lane->ready);
-  g_cond_signal(&lane->room);
+  g_cond_broadcast(&lane->room);
 }
 
 gboolean hv_lane_is_interrupted(HvLane *lane) {
@@ -201,7 +217,7 @@ gboolean hv_lane_is_interrupted(HvLane *lane) {
   return lane->interrupted;
 }
 
-void hv_lane_reset(HvLane *lane) {
+void hv_lane_reset(HvLane *lane, GstPad *heir) {
   g_mutex_lock(&lane->lock);
   GstVecDeque *dropped = lane->items;
   lane->items = new_items();
@@ -212,7 +228,20 @@ void hv_lane_reset(HvLane *lane) {
   lane->pushing = lane->interrupted = lane->failed = FALSE;
   lane->flow = GST_FLOW_OK;
   g_mutex_unlock(&lane->lock);
+  for (gsize i = 0; heir && i < gst_vec_deque_get_length(dropped); i++) {
+    const HvLaneItem *item = gst_vec_deque_peek_nth_struct(dropped, i);
+    if (GST_IS_EVENT(item->object) && GST_EVENT_IS_STICKY(item->object) &&
+        GST_EVENT_TYPE(item->object) != GST_EVENT_SEGMENT &&
+        GST_EVENT_TYPE(item->object) != GST_EVENT_STREAM_GROUP_DONE)
+      gst_pad_store_sticky_event(heir, GST_EVENT(item->object));
+  }
   gst_vec_deque_free(dropped);
+}
+
+void hv_lane_clear_stats(HvLane *lane) {
+  G_MUTEX_AUTO_LOCK(&lane->lock, locker);
+  lane->stats = (HvLaneStats){0};
+  lane->completed = lane->total_latency = 0;
 }
 
 HvLaneStats hv_lane_stats(HvLane *lane) {

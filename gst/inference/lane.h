@@ -37,12 +37,15 @@ gboolean hv_lane_take(HvLane *lane, HvLaneItem *item, GError **error);
 void hv_lane_pushed(HvLane *lane, GstFlowReturn flow);
 
 gboolean hv_lane_is_empty(HvLane *lane);
+
+/* Waits until all has been pushed. Returns the last flow, which no later buffer is then told. */
 GstFlowReturn hv_lane_drain(HvLane *lane);
 
-/* Makes every wait return until the reset, which drops the items. */
+/* Makes every wait return until the reset, which drops the items. Tags and the like among them are
+ * stored on @heir, unless that is NULL. */
 void hv_lane_interrupt(HvLane *lane);
 gboolean hv_lane_is_interrupted(HvLane *lane);
-void hv_lane_reset(HvLane *lane);
+void hv_lane_reset(HvLane *lane, GstPad *heir);
 
 typedef struct {
   guint64 skipped, overloaded; /* frames not run: all, and those for lack of time */
@@ -51,3 +54,4 @@ typedef struct {
 } HvLaneStats;
 
 HvLaneStats hv_lane_stats(HvLane *lane);
+void hv_lane_clear_stats(HvLane *lane);

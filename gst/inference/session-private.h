@@ -21,6 +21,7 @@ typedef struct {
   guint workable;  /* no batch size above this has a chance */
   guint max_batch; /* the least of the clients' */
   guint running_threads;
+  gboolean complete; /* no more sizes are loaded */
   gboolean closing;
   GError *error;
   guint64 rows, batches;

@@ -72,6 +72,20 @@ static gboolean has_same_rows(const HvSession *session, const HvPlan *plan, GErr
   return TRUE;
 }
 
+/* The runtime reads the file anew for each batch size, perhaps days after the first. */
+static gboolean is_unchanged(const HvModel *model, GError **error) {
+  g_autoptr(HvModel) now = hv_model_load(model->path, error);
+  return now && (g_str_equal(now->checksum, model->checksum) ||
+                 hv_fail(error, HV_ERROR_FILE, "%s has changed since it was read", model->path));
+}
+
+static guint largest_size(const HvSession *session) {
+  guint largest = 0;
+  for (guint i = 0; i < session->plans->len; i++)
+    largest = MAX(largest, ((HvPlan *)session->plans->pdata[i])->size);
+  return largest;
+}
+
 /* With the lock held, which it lets go of meanwhile. */
 static void load_plan(HvSession *session, guint size) {
   GError *error = NULL;
@@ -81,9 +95,12 @@ static void load_plan(HvSession *session, guint size) {
   session->loading = plan;
   gboolean ok = plan && !session->closing;
   g_mutex_unlock(&session->lock);
-  ok = ok && hv_plan_load(plan, &error) && has_same_rows(session, plan, &error);
+  const HvModel *model = session->spec.model;
+  ok = ok && is_unchanged(model, &error) && hv_plan_load(plan, &error) &&
+       is_unchanged(model, &error) && has_same_rows(session, plan, &error);
   g_mutex_lock(&session->lock);
   session->loading = NULL;
+  session->wanted = 0;
 
   if (ok) {
     g_ptr_array_add(session->plans, g_steal_pointer(&plan));
@@ -91,12 +108,11 @@ static void load_plan(HvSession *session, guint size) {
     hv_session_fail(session, error);
   } else if (error) {
     /* Many a model names its batch but cannot vary it, and a large one may not fit. */
-    GST_WARNING("%s runs without batches of %u: %s", session->spec.model->path, size,
-                error->message);
-    session->workable = MAX(size / 2, 1);
+    GST_WARNING("%s runs without batches of %u: %s", model->path, size, error->message);
+    session->workable = MAX(size / 2, largest_size(session));
+    session->complete = size < session->workable;
     g_error_free(error);
   }
-  session->wanted = 0;
   wake_all(session);
   g_mutex_unlock(&session->lock);
   g_clear_pointer(&plan, hv_plan_free);
@@ -105,7 +121,7 @@ static void load_plan(HvSession *session, guint size) {
 
 static void load_plans(HvSession *session) {
   while (!session->closing && !session->error) {
-    if (session->wanted)
+    if (session->wanted && !session->complete)
       load_plan(session, session->wanted);
     else
       g_cond_wait(&session->changed, &session->lock);
@@ -280,9 +296,6 @@ guint hv_client_share(HvClient *client) {
 HvClientStats hv_client_stats(HvClient *client) {
   HvSession *session = client->session;
   G_MUTEX_AUTO_LOCK(&session->lock, locker);
-  HvClientStats stats = {client->rows,     client->batches,    session->rows,
-                         session->batches, session->n_clients, 0};
-  for (guint i = 0; i < session->plans->len; i++)
-    stats.largest_batch = MAX(stats.largest_batch, ((HvPlan *)session->plans->pdata[i])->size);
-  return stats;
+  return (HvClientStats){client->rows,     client->batches,    session->rows,
+                         session->batches, session->n_clients, largest_size(session)};
 }

@@ -29,7 +29,7 @@ void hv_request_unref(HvRequest *request);
 typedef struct HvClient HvClient;
 
 /* Called on the session's thread, which it must not call back or hold up: with a request that is
- * done, or with the error that has ended the session. */
+ * done, or with an error: that which ended the session, or one in the client's own buffers. */
 typedef void (*HvClientCallback)(gpointer data, HvRequest *request, const GError *error);
 
 /* Joins the session for @spec, or starts it. Batches keep within every client's @max_batch. */

@@ -32,7 +32,15 @@ foreach name, settings : {
   endif
   backends += {name: env}
 endforeach
-test_depends = [plugin, simulator_libs, onnxruntime_standin]
+
+# Meson puts the folder of a library that a test depends on on its library path, where the simulator
+# would hide a real GPU.
+test_depends = [
+  plugin,
+  custom_target(output: 'stand-ins.stamp', command: ['touch', '@OUTPUT@'],
+    depends: [simulator_libs, onnxruntime_standin],
+  ),
+]
 
 # Each folder adds {'name': ..., 'program': ..., 'suites': [...]} for its gst-check programs.
 check_programs = []

@@ -3,7 +3,8 @@
  * The stand-in is the CPU build of ONNX Runtime with a log, delays, a gate and failures added. When
  * the HIP simulator is loaded it also acts as a MIGraphX build: sessions with that provider take
  * tensors in simulated device memory, through Run() alone. Like the real provider it does not wait
- * for the caller's streams, and has finished when Run() returns. */
+ * for the caller's streams, and has finished when Run() returns. With STANDIN_ORT_CPU_ONLY in the
+ * environment it does not list that provider. */
 #pragma once
 
 #include <dlfcn.h>

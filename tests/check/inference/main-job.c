@@ -2,7 +2,7 @@
 #include <gst/cuda/gstcuda.h>
 #include <json-glib/json-glib.h>
 
-#include "fixture.h"
+#include "camera.h"
 #include "traffic.h"
 
 #define CLIP "video/bottle-detection.mp4"
@@ -14,8 +14,7 @@
 
 /* Its classes are the three colours. A GPU's provider hands the real model's quantised operators
  * to the CPU, with copies of its own, but runs all of this one. */
-#define FLOAT_MODEL                                                                                \
-  "input x 1 1,3,224,224\noutput y 1 1,3\nnode GlobalAveragePool x m\nnode Flatten m y"
+#define FLOAT_MODEL COLOUR_MODEL("1,3,224,224")
 
 /* The first frames go in together, which fills the pools, and the others one at a time. */
 enum { FIRST_FRAMES = 4, WARM_FRAMES = 24, FRAMES = 36 };
@@ -207,7 +206,7 @@ GST_START_TEST(counters_see_an_allocation_and_a_download)
 GST_END_TEST
 
 static void add_tests(TCase *tests) {
-  use_scratch_folder(tests);
+  use_models(tests);
   tcase_add_loop_test(tests, real_classifier_gives_the_labels_of_the_cpu, 0, 2);
   tcase_add_loop_test(tests, steady_frames_stay_on_the_device_and_allocate_nothing, 0, 2);
   tcase_add_test(tests, counters_see_an_allocation_and_a_download);

@@ -76,6 +76,8 @@ static void note_call(G_GNUC_UNUSED void *data, G_GNUC_UNUSED int domain, G_GNUC
   if (call->site != CUPTI_API_ENTER || !name)
     return;
   G_MUTEX_AUTO_LOCK(&lock, locker);
+  totals.held += g_str_has_prefix(name, "cuMemAlloc") + g_str_has_prefix(name, "cuMemHostAlloc") -
+                 g_str_has_prefix(name, "cuMemFree");
   if (g_str_has_prefix(name, "cuMemAlloc") || g_str_has_prefix(name, "cudaMalloc") ||
       is_form_of(name, "cuMemCreate")) {
     totals.allocations += !strstr(name, "Host");
@@ -141,7 +143,8 @@ Traffic traffic_read(void) {
   if (test_backend() == ON_SIMULATOR) {
     const HipsimHooks *simulator = hipsim_hooks_find();
     HipsimCounters counters = simulator ? simulator->counters() : (HipsimCounters){0};
-    return (Traffic){counters.device.made, counters.device_to_host.bytes};
+    return (Traffic){counters.device.made, counters.device_to_host.bytes,
+                     (gint64)(counters.device.live_bytes + counters.pinned.live_bytes)};
   }
   g_mutex_lock(&lock);
   g_autoptr(GArray) copies = unsorted;

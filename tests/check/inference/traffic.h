@@ -7,6 +7,7 @@
 typedef struct {
   guint64 allocations; /* of device memory */
   guint64 bytes_to_host;
+  gint64 held; /* device and pinned memory: bytes on the simulator, and blocks on NVIDIA */
 } Traffic;
 
 /* FALSE, with the test reported as skipped, where nothing can count. */

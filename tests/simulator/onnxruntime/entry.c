@@ -42,7 +42,7 @@ static void set_note(const void *object, const Note *note) {
 
 static OrtStatus *get_providers(char ***names, int *count) {
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-  if (hipsim_hooks_find())
+  if (hipsim_hooks_find() && !g_getenv("STANDIN_ORT_CPU_ONLY"))
     g_strv_builder_add(builder, "MIGraphXExecutionProvider");
   g_strv_builder_add(builder, "CPUExecutionProvider");
   *names = g_strv_builder_end(builder);
