@@ -12,19 +12,35 @@ gboolean hv_caps_are_payload(const GstCaps *caps) {
   return hv_is_payload(gst_caps_get_structure(caps, 0));
 }
 
+/* An array cannot mix types, so one dimension that needs 64 bits widens the others. */
+static void append_dim(GValue *dims, const GValue *dim, gboolean wide) {
+  GValue widened = G_VALUE_INIT;
+  if (wide && G_VALUE_HOLDS_INT(dim))
+    g_value_set_int64(g_value_init(&widened, G_TYPE_INT64), g_value_get_int(dim));
+  else if (wide && GST_VALUE_HOLDS_INT_RANGE(dim))
+    gst_value_set_int64_range(g_value_init(&widened, GST_TYPE_INT64_RANGE),
+                              gst_value_get_int_range_min(dim), gst_value_get_int_range_max(dim));
+  else
+    gst_value_init_and_copy(&widened, dim);
+  gst_value_array_append_and_take_value(dims, &widened);
+}
+
 GstStructure *hv_port_to_structure(const HvPort *port) {
   const HvShape *shape = &port->shape;
+  gboolean wide = FALSE;
+  for (guint i = 0; i < shape->rank; i++)
+    wide |= shape->dims[i] > G_MAXINT;
   GValue dims = G_VALUE_INIT;
   gst_value_array_init(&dims, shape->rank);
   for (guint i = 0; i < shape->rank; i++) {
-    GValue dim = G_VALUE_INIT;
+    g_auto(GValue) dim = G_VALUE_INIT;
     if (shape->dims[i] == HV_DIM_FREE && i > 0)
       gst_value_set_int_range(g_value_init(&dim, GST_TYPE_INT_RANGE), 1, G_MAXINT);
     else if (shape->dims[i] > G_MAXINT)
       g_value_set_int64(g_value_init(&dim, G_TYPE_INT64), shape->dims[i]);
     else
       g_value_set_int(g_value_init(&dim, G_TYPE_INT), (int)MAX(shape->dims[i], 0));
-    gst_value_array_append_and_take_value(&dims, &dim);
+    append_dim(&dims, &dim, wide);
   }
   GstStructure *structure =
       gst_structure_new(HV_TENSOR_CAPS, "type", G_TYPE_STRING, hv_type_name(shape->type), NULL);
@@ -40,10 +56,14 @@ GstStructure *hv_port_to_structure(const HvPort *port) {
 
 void hv_structure_set_dim(GstStructure *structure, guint index, const GValue *dim) {
   const GValue *old = gst_structure_get_value(structure, "dims");
+  guint rank = gst_value_array_get_size(old);
+  gboolean wide = FALSE;
+  for (guint i = 0; i < rank; i++)
+    wide |= G_VALUE_HOLDS_INT64(gst_value_array_get_value(old, i));
   GValue dims = G_VALUE_INIT;
-  gst_value_array_init(&dims, 0);
-  for (guint i = 0; i < gst_value_array_get_size(old); i++)
-    gst_value_array_append_value(&dims, i == index ? dim : gst_value_array_get_value(old, i));
+  gst_value_array_init(&dims, rank);
+  for (guint i = 0; i < rank; i++)
+    append_dim(&dims, i == index ? dim : gst_value_array_get_value(old, i), wide);
   gst_structure_take_value(structure, "dims", &dims);
 }
 
@@ -61,12 +81,13 @@ static const char *read_dims(HvShape *shape, const GValue *dims) {
     return "have more dims than the limit of " G_STRINGIFY(HV_MAX_RANK);
   for (guint i = 0; i < shape->rank; i++) {
     const GValue *dim = gst_value_array_get_value(dims, i);
-    GValue wide = G_VALUE_INIT;
-    if (G_VALUE_HOLDS_DOUBLE(dim) || G_VALUE_HOLDS_FLOAT(dim) || G_VALUE_HOLDS_BOOLEAN(dim) ||
-        !g_value_transform(dim, g_value_init(&wide, G_TYPE_INT64)) ||
-        g_value_get_int64(&wide) < (i > 0))
-      return "need dims that are whole numbers above 0, or a first of 0 where it varies";
-    shape->dims[i] = g_value_get_int64(&wide) ?: HV_DIM_FREE;
+    gint64 size = G_VALUE_HOLDS_INT(dim)     ? g_value_get_int(dim)
+                  : G_VALUE_HOLDS_INT64(dim) ? g_value_get_int64(dim)
+                                             : -1;
+    if (size < (i > 0))
+      return "need dims that are whole numbers (int or gint64) above 0, or a first of 0 where it "
+             "varies";
+    shape->dims[i] = size ?: HV_DIM_FREE;
   }
   return NULL;
 }
@@ -126,23 +147,28 @@ static GArray *list_riders(const GstStructure *video) {
   return riders;
 }
 
+static void add_rider(GstStructure *groups, const Rider *rider) {
+  const GValue *old = gst_structure_get_value(groups, rider->group);
+  GValue members = G_VALUE_INIT, member = G_VALUE_INIT;
+  g_value_init(&members, GST_TYPE_UNIQUE_LIST);
+  if (old)
+    g_value_copy(old, &members);
+  gst_value_set_caps(g_value_init(&member, GST_TYPE_CAPS), rider->caps);
+  gst_value_unique_list_append_and_take_value(&members, &member);
+  gst_structure_take_value(groups, rider->group, &members);
+}
+
 /* Rewrites the "tensors" field without the tensor @removed, and with @added. */
 static void edit_riders(GstStructure *video, const char *removed, const Rider *added) {
   g_autoptr(GArray) riders = list_riders(video);
   g_autoptr(GstStructure) groups = gst_structure_new_empty("tensorgroups");
-  for (guint i = 0; i < riders->len + (added != NULL); i++) {
-    const Rider *rider = i < riders->len ? &g_array_index(riders, Rider, i) : added;
-    if (rider != added && removed && g_strcmp0(rider->id, removed) == 0)
-      continue;
-    const GValue *old = gst_structure_get_value(groups, rider->group);
-    GValue members = G_VALUE_INIT, member = G_VALUE_INIT;
-    g_value_init(&members, GST_TYPE_UNIQUE_LIST);
-    if (old)
-      g_value_copy(old, &members);
-    gst_value_set_caps(g_value_init(&member, GST_TYPE_CAPS), rider->caps);
-    gst_value_unique_list_append_and_take_value(&members, &member);
-    gst_structure_take_value(groups, rider->group, &members);
+  for (guint i = 0; i < riders->len; i++) {
+    const Rider *rider = &g_array_index(riders, Rider, i);
+    if (!removed || g_strcmp0(rider->id, removed) != 0)
+      add_rider(groups, rider);
   }
+  if (added)
+    add_rider(groups, added);
   if (gst_structure_n_fields(groups) > 0)
     gst_structure_set(video, "tensors", GST_TYPE_STRUCTURE, groups, NULL);
   else

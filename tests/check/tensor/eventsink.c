@@ -126,7 +126,7 @@ GST_END_TEST
 GST_START_TEST(any_text_stays_text)
 {
   g_autoptr(GString) name = g_string_new("\"},{\"a\":\\ <b>#%s%n</b> \\u0041 犬 🐕 \x7f");
-  for (char control = 1; control < ' '; control++)
+  for (int control = 1; control < ' '; control++)
     g_string_append_c(name, control);
   GstHarness *harness = sink_new("identity", "name=sink location=" EVENTS);
   g_object_set(harness_child(harness, "sink"), "source", name->str, NULL);

@@ -6,8 +6,8 @@
 #include "frame.h"
 
 /* Upstream's decoder frees neither its labels nor one of the arrays that it makes for them. */
-const char *__lsan_default_suppressions(void);  /* NOLINT(bugprone-reserved-identifier) */
-const char *__lsan_default_suppressions(void) { /* NOLINT(bugprone-reserved-identifier) */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
   return "leak:libgsttensordecoders\n";
 }
 

@@ -149,6 +149,22 @@ GST_START_TEST(a_result_on_the_frame_feeds_the_next_operator)
 }
 GST_END_TEST
 
+GST_START_TEST(dims_may_have_64_bits)
+{
+  static const char *const cases[][3] = {
+      {"hipisinf", "float16 (gint64)<3,4294967296>", "bool (gint64)<3,4294967296>"},
+      {"hipargmax", "int8 <3,(gint64)4294967296>", "int64 (gint64)<1,4294967296>"},
+      {"hipargmax axis=1", "int8 (gint64)<3,4294967296>", "int64 <3,1>"},
+      {"hipclassify", "float32 (gint64)<1,10>", "float32 (gint64)<1,10>"}};
+  GstHarness *harness = harness_new("%s", cases[__i__][0]);
+  send_caps(harness, tensor_caps(cases[__i__][1]));
+  g_autoptr(GstCaps) got = gst_pad_get_current_caps(harness->sinkpad);
+  g_autoptr(GstCaps) expected = tensor_caps(cases[__i__][2]);
+  fail_unless(got && gst_caps_is_subset(got, expected));
+  harness_free(harness);
+}
+GST_END_TEST
+
 /* Counts and results are a few bytes; the tensors between the elements are 4 KiB or more. */
 GST_START_TEST(tensors_stay_on_the_device_between_elements)
 {
@@ -197,6 +213,7 @@ static void add_tests(TCase *tests) {
   tcase_add_test(tests, shape_gives_the_true_rows);
   tcase_add_test(tests, shape_sees_a_short_last_tensor);
   tcase_add_test(tests, a_result_on_the_frame_feeds_the_next_operator);
+  tcase_add_loop_test(tests, dims_may_have_64_bits, 0, 4);
   tcase_add_loop_test(tests, tensors_stay_on_the_device_between_elements, 0, 8);
 }
 
