@@ -5,11 +5,9 @@
 #include "fixture.h"
 #include "frame.h"
 
-/* Upstream's decoder frees neither its labels nor one of the arrays that it makes for them. */
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void) {
-  return "leak:libgsttensordecoders\n";
-}
+/* LeakSanitizer's, where it is linked. */
+void __lsan_disable(void) __attribute__((weak));
+void __lsan_enable(void) __attribute__((weak));
 
 static const char *const photos[] = {"astronaut.png", "cameraman-gray.png", "chelsea-cat.png",
                                      "beagle.jpg",    "child-teddy.jpg",    "taxis.jpg"};
@@ -170,17 +168,26 @@ static GstBuffer *classify_colour(const char *model, const char *decoder) {
   write_onnx("model.onnx", model);
   write_text("model.modelinfo", "[modelinfo]\nversion=1.0\nlabels=labels.txt\n[x]\nscale=1\n");
   write_text("labels.txt", "red\ngreen\nblue\n");
-  return first_buffer(
+  GstElement *pipeline =
       pipeline_new("videotestsrc num-buffers=1 pattern=solid-color foreground-color=0xff010302 ! "
                    "video/x-raw,format=RGB,width=8,height=8 ! hiptensorconvert ! "
                    "hipinference model=model.onnx ! %s ! appsink name=sink",
-                   decoder));
+                   decoder);
+  /* Upstream's decoder leaks the labels that it loads on its way to READY. */
+  g_autoptr(GstElement) leaky = gst_bin_get_by_name(GST_BIN(pipeline), "upstream");
+  if (leaky && __lsan_disable) {
+    __lsan_disable();
+    gst_element_set_state(leaky, GST_STATE_READY);
+    __lsan_enable();
+  }
+  return first_buffer(pipeline);
 }
 
 GST_START_TEST(one_softmax_whether_or_not_the_model_has_it)
 {
-  static const char *const decoders[] = {"hipclassify", "tensor/strided ! hipclassify",
-                                         "classifiertensordecoder labels-file=labels.txt"};
+  static const char *const decoders[] = {
+      "hipclassify", "tensor/strided ! hipclassify",
+      "classifiertensordecoder name=upstream labels-file=labels.txt"};
   g_autoptr(GstBuffer) result =
       classify_colour(__i__ % 2 ? SOFTMAX_MODEL : LOGITS_MODEL, decoders[__i__ / 2]);
   assert_classes(result, 0, "green=0.665");
