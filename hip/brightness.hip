@@ -28,27 +28,30 @@ HV_FN int is_aligned(const HvLines *lines) {
          HV_CHUNK;
 }
 
+HV_FN u32 bits_below(int element) {
+  return (1u << HV_MIN(HV_MAX(element, 0), ELEMENTS)) - 1;
+}
+
 /* A bit for each element of the chunk that lies in the region. */
 HV_FN u32 inside_region(const HvBrightnessArgs *args, const HvLines *lines, Place place) {
   HvRect region = hv_line_levels(args, place.line).region;
-  HvRect level = hv_scaled_region(args, &args->scale[0], region);
-  HvRect chroma = hv_scaled_region(args, &args->scale[1], region);
-  int at = place.chunk * ELEMENTS % lines->row_length, y = place.line;
-  if (args->lines_are_images)
-    y = place.chunk * ELEMENTS / lines->row_length % args->height;
-  u32 inside = 0;
+  u32 element = place.chunk * ELEMENTS, inside = 0, chroma = 0;
+  int y = args->lines_are_images ? element / lines->row_length % args->height : place.line;
   HV_UNROLL
-  for (int i = 0; i < ELEMENTS; i++) {
-    int is_chroma = lines->role[i % 4] == HV_ROLE_CHROMA;
-    HvRect r = is_chroma ? chroma : level;
-    int step = is_chroma ? lines->step[1] : lines->step[0];
-    inside |=
-        (u32)(at >= r.x * step && at < (r.x + r.width) * step && y >= r.y && y < r.y + r.height)
-        << i;
-    if (++at == lines->row_length) {
-      at = 0;
-      y = y + 1 == args->height ? 0 : y + 1;
+  for (int i = 0; i < 4; i++)
+    chroma |= lines->role[i] == HV_ROLE_CHROMA ? 0x1111 << i : 0;
+  /* From the start of the chunk's first row, through each that it touches. */
+  HV_NO_UNROLL
+  for (int row = -(int)(element % lines->row_length); row < ELEMENTS; row += lines->row_length) {
+    HV_UNROLL
+    for (int role = HV_ROLE_LEVEL; role <= HV_ROLE_CHROMA; role++) {
+      HvRect r = hv_scaled_region(args, &args->scale[role], region);
+      if (y >= r.y && y < r.y + r.height)
+        inside |= bits_below(row + (r.x + r.width) * lines->step[role]) &
+                  ~bits_below(row + r.x * lines->step[role]) &
+                  (role == HV_ROLE_CHROMA ? chroma : ~chroma);
     }
+    y = y + 1 == args->height ? 0 : y + 1;
   }
   return inside;
 }

@@ -25,7 +25,9 @@ typedef struct {
 typedef struct {
   HvAxis x[2], y[2];                              /* for each grid of samples */
   int origin, x_stride, y_stride, channel_stride; /* in elements of the tensor */
-  int tile_width;                                 /* in outputs; 0 where not one fits a tile */
+  int most_rows[2];                               /* the taps of y */
+  float whole_weight; /* what a weight of 1 is in a tile's integer sums */
+  int tile_width;     /* in outputs; 0 where not one fits a tile */
 } HvMapping;
 
 typedef struct {

@@ -58,7 +58,7 @@ HV_KERNEL(HV_GATHER_WIDTH *HV_GATHER_HEIGHT) convert_gather(const HvConvertArgs 
 
 #if ANTIALIAS
 
-#define MOST_LOADS 5 /* that a thread has under way */
+#define MOST_LOADS 6 /* that a thread has under way */
 
 /* One column of a tile, so that the second pass reads all its rows at once. */
 typedef struct __attribute__((aligned(16))) {
@@ -70,79 +70,100 @@ HV_FN unsigned tile_slot(unsigned sample, int sample_size) {
   return sample + sample / (HV_CHUNK / sample_size);
 }
 
-/* Adds @count taps of one chunk, from tap @first on, and returns the sum of their weights. Taps
- * past the last get no weight, as a branch would keep the loads from being under way together. */
-HV_FN float add_taps(const u8 *from, int stride, int piece, const u8 *end, int sample_size,
-                     const HvAxis *axis, const HvTaps *taps, int first, int count, float *sums) {
+/* One chunk's way down through the rows of an output. */
+typedef struct {
+  const u8 *from, *end;
+  int stride, most;
+  const HvAxis *axis;
+  HvTaps taps;
+  float whole_weight;
+} Descent;
+
+/* Weighted sums of each byte, and of ones. A wider sample is put together from its bytes' sums. */
+typedef struct {
+  i32 byte[HV_CHUNK], total;
+} Sums;
+
+/* Adds @count taps, an even number, from tap @first on. Taps past the last get no weight, as a
+ * branch would keep the loads from being under way together. */
+HV_FN void add_taps(const Descent *way, int piece, int first, int count, Sums *sums) {
   HvChunk chunks[MOST_LOADS];
+  u32 weights[MOST_LOADS];
   HV_UNROLL
   for (int i = 0; i < MOST_LOADS; i++) {
-    const u8 *row = from + (i64)HV_MIN(first + i, taps->count - 1) * stride;
-    if (i < count)
-      chunks[i] = hv_chunk_load_by(row, piece, end - row);
+    if (i >= count)
+      continue;
+    const u8 *row = way->from + (i64)HV_MIN(first + i, way->taps.count - 1) * way->stride;
+    chunks[i] = hv_chunk_load_by(row, piece, way->end - row);
+    float weight = hv_tap_weight(way->axis, &way->taps, FILTER, 1, (float)first + (float)i);
+    weights[i] = first + i < way->taps.count ? hv_round_signed(weight * way->whole_weight) : 0;
+    sums->total += weights[i];
   }
-  float total = 0.0f;
   HV_UNROLL
-  for (int i = 0; i < MOST_LOADS; i++) {
-    float weight = hv_tap_weight(axis, taps, FILTER, 1, (float)first + (float)i);
-    weight = i < count && first + i < taps->count ? weight : 0.0f;
-    total += weight;
-    weight *= HV_CHEAP_BEFORE;
+  for (int i = 0; i < MOST_LOADS; i += 2) {
     HV_UNROLL
-    for (int s = 0; s < HV_CHUNK; s++) {
-      if (i < count && s * sample_size < HV_CHUNK)
-        sums[s] =
-            fmaf(hv_cheap_float((u32)hv_chunk_get(chunks[i], sample_size, s)), weight, sums[s]);
+    for (int w = 0; w < 4; w++) {
+      if (i < count)
+        hv_add_weighted(sums->byte + 4 * w, chunks[i].word[w], chunks[i + 1].word[w],
+                        (weights[i] & 0xffff) | weights[i + 1] << 16);
     }
   }
-  return total;
 }
 
-/* Adds up all taps of one chunk, in rounds that are the same for every thread. */
-HV_FN float sum_down(const u8 *from, int stride, int piece, const u8 *end, int sample_size,
-                     const HvAxis *axis, const HvTaps *taps, float *sums) {
-  float total = 0.0f;
-  for (int tap = 0, most = hv_most_taps(axis); tap < most;) {
-#define ADD(count)                                                                                 \
-  total += add_taps(from, stride, piece, end, sample_size, axis, taps, tap, count, sums),          \
-      tap += count
-    if (piece == 1)
-      ADD(1);
-    else if (piece == 4 || most - tap <= 3 || most - tap == 6)
-      ADD(3);
+/* Adds up all taps, in rounds that are the same for every thread. */
+HV_FN void sum_down(const Descent *way, int piece, Sums *sums) {
+  HV_NO_UNROLL
+  for (int tap = 0; tap < way->most;) {
+    int rest = way->most - tap;
+#define ADD(count) add_taps(way, piece, tap, count, sums), tap += count
+    if (piece < HV_CHUNK)
+      ADD(2);
+    else if (rest <= 4 || rest == 7 || rest == 8)
+      ADD(4);
     else
       ADD(MOST_LOADS);
   }
-  return total;
 }
 
-/* The first pass: resizes a span of one plane downwards, into the tile from column @base on. */
-HV_FN void fill_tile(Column *tile, int base, const u8 *plane, int stride, i64 extent, HvSpan span,
-                     int sample_size, const HvAxis *axis) {
-  const int samples = HV_CHUNK / sample_size, row = threadIdx.x % HV_TILE_ROWS;
-  int y = blockIdx.y * HV_TILE_ROWS + row;
+/* The first pass: resizes a span of plane @p downwards, into the tile from column @base on. */
+HV_FN void fill_tile(Column *tile, int base, const HvConvertArgs *args, const HvFormat *format,
+                     const u8 *plane, int p, HvSpan span) {
+  const int size = format->sample_size, samples = HV_CHUNK / size, grid = hv_grid(format, p);
+  const HvAxis *axis = &args->mapping.y[grid];
+  int row = threadIdx.x % HV_TILE_ROWS, y = blockIdx.y * HV_TILE_ROWS + row,
+      stride = args->stride[p];
   HvTaps taps = hv_taps(axis, 1, HV_MIN(HV_MAX(y, axis->begin), axis->end - 1));
   i64 farthest = (i64)(stride > 0 ? taps.first + taps.count - 1 : taps.first) * stride;
 
+  HV_NO_UNROLL
   for (int at = threadIdx.x / HV_TILE_ROWS * samples; at < span.count;
        at += HV_TILE_THREADS / HV_TILE_ROWS * samples) {
-    int offset = (span.first + at) * sample_size;
-    const u8 *from = plane + (i64)taps.first * stride + offset, *end = plane + extent;
-    int piece = farthest + offset + HV_CHUNK > extent ? 1 : hv_alignment((u64)plane | (u32)stride);
-    float sums[HV_CHUNK] = {0.0f}, total;
+    int offset = (span.first + at) * size;
+    Descent way = {plane + (i64)taps.first * stride + offset,
+                   plane + args->extent[p],
+                   stride,
+                   args->mapping.most_rows[grid],
+                   axis,
+                   taps,
+                   args->mapping.whole_weight};
+    int piece =
+        farthest + offset + HV_CHUNK > args->extent[p] ? 1 : hv_alignment((u64)plane | (u32)stride);
+    Sums sums = {{0}, 0};
     if (piece == HV_CHUNK)
-      total = sum_down(from, stride, HV_CHUNK, end, sample_size, axis, &taps, sums);
+      sum_down(&way, HV_CHUNK, &sums);
     else if (piece == 4)
-      total = sum_down(from, stride, 4, end, sample_size, axis, &taps, sums);
+      sum_down(&way, 4, &sums);
     else
-      total = sum_down(from, stride, 1, end, sample_size, axis, &taps, sums);
+      sum_down(&way, 1, &sums);
 
-    float scale = hv_reciprocal(total) * HV_CHEAP_AFTER;
-    Column *to = &tile[tile_slot(base + at, sample_size)];
+    float scale = hv_reciprocal((float)sums.total);
+    Column *to = &tile[tile_slot(base + at, size)];
     HV_UNROLL
-    for (int s = 0; s < HV_CHUNK; s++) {
-      if (s < samples)
-        to[s].row[row] = sums[s] * scale;
+    for (int b = 0; b < HV_CHUNK; b++) {
+      float sum = (float)sums.byte[b];
+      if (b % size == 0)
+        to[b / size].row[row] =
+            scale * (size == 1 ? sum : fmaf((float)sums.byte[b | 1], 256.0f, sum));
     }
   }
 }
@@ -181,7 +202,7 @@ HV_KERNEL(HV_TILE_THREADS) convert_tiles(const HvConvertArgs args) {
   const HvFormat format = FORMAT;
   const HvMapping *mapping = &args.mapping;
   const HvAxis *across = &mapping->x[0], *down = &mapping->y[0];
-  const HvSource source = args.sources[FRAMES > 1 ? blockIdx.z : 0];
+  const HvSource *source = &args.sources[FRAMES > 1 ? blockIdx.z : 0];
   int left = blockIdx.x * mapping->tile_width, top = blockIdx.y * HV_TILE_ROWS;
   int right = HV_MIN(left + mapping->tile_width, across->outputs);
   int from = HV_MAX(left, across->begin), to = HV_MIN(right, across->end) - 1;
@@ -191,16 +212,16 @@ HV_KERNEL(HV_TILE_THREADS) convert_tiles(const HvConvertArgs args) {
   HV_UNROLL
   for (int p = 0; p < 3; p++) {
     if (p >= format.planes || !shown)
-      continue;
+      break;
     HvSpan span = hv_tile_span(&format, mapping, p, from, to);
-    fill_tile(tile, filled, source.planes.plane[p], args.stride[p], args.extent[p], span,
-              format.sample_size, &mapping->y[hv_grid(&format, p)]);
+    fill_tile(tile, filled, &args, &format, source->planes.plane[p], p, span);
     shift[p] = filled - span.first;
     filled += span.count;
   }
   __syncthreads();
 
-  for (int x = left + threadIdx.x; x < right; x += HV_TILE_THREADS) {
+  int x = left + threadIdx.x;
+  if (x < right) {
     Column sums[3] = {{{0.0f}}, {{0.0f}}, {{0.0f}}};
     if (shown && x >= from && x <= to) {
       sum_across(tile, shift, &format, 0, &mapping->x[0], x, sums);
@@ -210,7 +231,7 @@ HV_KERNEL(HV_TILE_THREADS) convert_tiles(const HvConvertArgs args) {
     HV_UNROLL
     for (int row = 0; row < HV_TILE_ROWS; row++) {
       if (top + row < down->outputs)
-        write_pixel(&args, &source, x, top + row, sums[0].row[row], sums[1].row[row],
+        write_pixel(&args, source, x, top + row, sums[0].row[row], sums[1].row[row],
                     sums[2].row[row]);
     }
   }

@@ -75,14 +75,6 @@ HV_FN float hv_clamp(float value, float low, float high) {
 
 #endif
 
-#if !defined(__CUDACC_RTC__)
-
-HV_FN u32 hv_spread_signs(u32 word, int lane) {
-  return lane == 2 ? (word >> 15 & 0x10001) * 0xffff : (u32)((i32)word >> 31);
-}
-
-#endif
-
 #if defined(__CUDACC_RTC__)
 
 HV_FN float hv_half_float(u16 half) {
@@ -104,26 +96,12 @@ HV_FN u32 hv_word_byte(u32 word, int index) {
   return __byte_perm(word, 0, 0x4440 + index);
 }
 
-/* Fills each lane, of 2 or 4 bytes, with its top bit. */
-HV_FN u32 hv_spread_signs(u32 word, int lane) {
-  u32 halves;
-  asm("prmt.b32 %0, %1, 0, 0xbb99;" : "=r"(halves) : "r"(word));
-  return lane == 2 ? halves : (u32)((i32)word >> 31);
-}
-
 /* Within 1 ulp, for a @value that is neither tiny nor huge. */
 HV_FN float hv_reciprocal(float value) {
   float result;
   asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
   return result;
 }
-
-/* For weighted sums of samples: hv_cheap_float(s) * (w * HV_CHEAP_BEFORE) * HV_CHEAP_AFTER is s *
- * w, for weights below 4. NVIDIA converts integers slowly, but multiplies denormals at full speed.
- */
-#define hv_cheap_float(sample) __uint_as_float(sample)
-#define HV_CHEAP_BEFORE 0x1p125f
-#define HV_CHEAP_AFTER 0x1p24f
 
 #elif defined(__HIPCC_RTC__)
 
@@ -154,10 +132,6 @@ HV_FN float hv_reciprocal(float value) {
   return 1.0f / value;
 }
 
-#define hv_cheap_float(sample) ((float)(sample))
-#define HV_CHEAP_BEFORE 1.0f
-#define HV_CHEAP_AFTER 1.0f
-
 #else
 
 /* In integer steps, which host compilers vectorise and their own half types do not. */
@@ -173,6 +147,40 @@ HV_FN u16 hv_float_half(float value) {
   u32 denormal = hv_float_bits(hv_bits_float(magnitude) + 0.5f) - 0x3f000000;
   u32 half = magnitude < 0x38800000 ? denormal : HV_MIN(normal, 0x7c00);
   return (magnitude > 0x7f800000 ? 0x7e00 : half) | ((bits >> 16) & 0x8000);
+}
+
+#endif
+
+/* hv_spread_signs() fills each lane, of 2 or 4 bytes, with its top bit. hv_add_weighted() adds each
+ * byte of @first times the low half of @weights, and of @second times the high half, to its sum. */
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 610
+
+HV_FN u32 hv_spread_signs(u32 word, int lane) {
+  u32 halves;
+  asm("prmt.b32 %0, %1, 0, 0xbb99;" : "=r"(halves) : "r"(word));
+  return lane == 2 ? halves : (u32)((i32)word >> 31);
+}
+
+HV_FN void hv_add_weighted(i32 *sums, u32 first, u32 second, u32 weights) {
+  HV_UNROLL
+  for (int i = 0; i < 4; i += 2) {
+    u32 pairs = __byte_perm(first, second, i ? 0x7362 : 0x5140);
+    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sums[i]) : "r"(weights), "r"(pairs));
+    asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sums[i + 1]) : "r"(weights), "r"(pairs));
+  }
+}
+
+#else
+
+HV_FN u32 hv_spread_signs(u32 word, int lane) {
+  return lane == 2 ? (word >> 15 & 0x10001) * 0xffff : (u32)((i32)word >> 31);
+}
+
+HV_FN void hv_add_weighted(i32 *sums, u32 first, u32 second, u32 weights) {
+  HV_UNROLL
+  for (int i = 0; i < 4; i++)
+    sums[i] += (i32)(first >> 8 * i & 0xff) * (short)weights +
+               (i32)(second >> 8 * i & 0xff) * ((i32)weights >> 16);
 }
 
 #endif

@@ -37,6 +37,11 @@ HV_FN u32 hv_round(float value) {
   return hv_float_bits(value + 0x1p23f) - 0x4b000000;
 }
 
+/* For magnitudes below 2^22. */
+HV_FN i32 hv_round_signed(float value) {
+  return (i32)hv_float_bits(value + 0x1.8p23f) - 0x4b400000;
+}
+
 HV_FN float hv_decode(HvType type, u64 bits) {
   union {
     u64 bits;

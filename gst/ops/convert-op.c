@@ -151,10 +151,10 @@ static gboolean tiles_fit(const HvFormat *format, const HvMapping *mapping, int 
   return TRUE;
 }
 
-/* The widest tiles that fit shared memory, all alike, and no wider than two rounds of threads. */
+/* The widest tiles that fit shared memory, all alike, with a thread for each column. */
 static int plan_tile_width(const HvFormat *format, const HvMapping *mapping) {
   int outputs = mapping->x[0].outputs;
-  for (int most = 2 * HV_TILE_THREADS; most > 0; most--) {
+  for (int most = HV_TILE_THREADS; most > 0; most--) {
     most = HV_DIV_UP(outputs, HV_DIV_UP(outputs, most));
     if (tiles_fit(format, mapping, most))
       return most;
@@ -175,7 +175,10 @@ static void plan_mapping(HvConvert *convert, const HvPlacement *placement) {
     mapping->y[grid] =
         plan_axis(convert, (Stretch){from.y, from.height}, (Stretch){to.y, to.height}, view.height,
                   view.y_step < 0, format->h_sub[grid], site & GST_VIDEO_CHROMA_SITE_V_COSITED);
+    mapping->most_rows[grid] = hv_most_taps(&mapping->y[grid]);
   }
+  /* A weight fits 16 bits, and a sum of bytes 32, as the weights come to about 1 / pace. */
+  mapping->whole_weight = MIN(G_MAXINT16, (float)G_MAXINT32 / 512 * mapping->y[0].pace);
   gboolean planar = convert->layout == HV_LAYOUT_PLANAR;
   int pixel = planar ? 1 : convert->kind.channels;
   mapping->origin = view.origin * pixel;

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-/* For float arithmetic, in steps of 0..255. */
-#define SLACK 0.01
+/* For float arithmetic and the GPU's 15-bit filter weights, in steps of 0..255. */
+#define SLACK 0.03
 
 static void append_number(GString *text, const char *name, double value) {
   if (value != 0)
