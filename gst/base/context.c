@@ -139,14 +139,34 @@ void hv_context_set(HvContext *context, GstContext *offered) {
     gst_hip_handle_set_context(context->element, offered, choice.vendor, choice.id, &context->hip);
 }
 
+/* Elements open from the sink upwards, so one that names its GPU is asked before it has opened it.
+ */
+static gboolean answer_by_choice(GstElement *element, GstQuery *query) {
+  Choice choice = get_choice(element);
+  const char *type;
+  gst_query_parse_context_type(query, &type);
+  if (choice.backend == BACKEND_CPU || !g_str_equal(type, GST_HIP_DEVICE_CONTEXT_TYPE) ||
+      (choice.id < 0 && choice.vendor == GST_HIP_VENDOR_UNKNOWN))
+    return FALSE;
+  GstHipVendor vendor = find_vendor(choice.vendor);
+  if (vendor == GST_HIP_VENDOR_UNKNOWN || choice.id >= hv_device_count(vendor))
+    return FALSE;
+  GstHipDevice *hip = gst_hip_device_new(vendor, MAX(choice.id, 0));
+  gboolean answered = hip && gst_hip_handle_context_query(element, query, hip);
+  gst_clear_object(&hip);
+  return answered;
+}
+
 gboolean hv_context_answer(HvContext *context, GstQuery *query) {
   /* Not waited for: a neighbour that is opening on another thread may be asking us in turn. */
   if (!g_rec_mutex_trylock(&context->lock))
     return FALSE;
+  GstElement *element = context->element;
   gboolean answered =
-      context->device && (gst_hip_handle_context_query(context->element, query, context->hip) ||
-                          (context->cuda && gst_cuda_handle_context_query(context->element, query,
-                                                                          context->device->cuda)));
+      !context->device ? answer_by_choice(element, query)
+                       : gst_hip_handle_context_query(element, query, context->hip) ||
+                             (context->cuda &&
+                              gst_cuda_handle_context_query(element, query, context->device->cuda));
   g_rec_mutex_unlock(&context->lock);
   return answered;
 }

@@ -25,6 +25,7 @@ foreach name, settings : {
   'gpu': {'HV_TEST_BACKEND': 'gpu'},
 }
   env = environment(common_env + settings + {'GST_REGISTRY': meson.current_build_dir() / f'@name@.registry'})
+  env.append('TSAN_OPTIONS', 'suppressions=' + meson.current_source_dir() / 'support/threads.supp')
   env.append('LD_LIBRARY_PATH', gst_libdir)
   if name.startswith('sim')
     env.prepend('LD_LIBRARY_PATH', simulator_dir)

@@ -3,7 +3,6 @@
 #include <gst/analytics/analytics.h>
 #include <gst/video/video.h>
 #include <math.h>
-#include <stdio.h>
 #include <unistd.h>
 
 static const StandinOrtHooks *find_standin(void) {
@@ -17,22 +16,28 @@ const StandinOrtHooks *need_standin(void) {
   return standin;
 }
 
-/* A failed test leaves its tasks running. The end of the next one, and the exit, would wait for
- * them with the failure still unreported. */
-static gboolean is_unfinished;
+/* A failed test leaves its elements running. The end of the next test, and the exit, would wait for
+ * their tasks with the failure still unreported. */
+static int living_elements;
 
-static void begin_test(void) {
-  fail_if(is_unfinished, "Not run, as an earlier test failed");
-  is_unfinished = TRUE;
+static void count_death(G_GNUC_UNUSED gpointer data, G_GNUC_UNUSED GObject *element) {
+  g_atomic_int_add(&living_elements, -1);
 }
 
-static void finish_test(void) {
-  is_unfinished = FALSE;
+static gboolean count_birth(G_GNUC_UNUSED GSignalInvocationHint *hint, G_GNUC_UNUSED guint count,
+                            const GValue *arguments, G_GNUC_UNUSED gpointer data) {
+  g_atomic_int_inc(&living_elements);
+  g_object_weak_ref(g_value_get_object(&arguments[1]), count_death, NULL);
+  return TRUE;
+}
+
+static void refuse_leftovers(void) {
+  fail_if(g_atomic_int_get(&living_elements) > 0, "Not run, as an earlier test left elements");
 }
 
 static void cut_exit_short(void) {
-  if (is_unfinished) {
-    fflush(NULL);
+  if (g_atomic_int_get(&living_elements) > 0) {
+    g_print("A test left elements behind\n");
     _exit(EXIT_FAILURE);
   }
 }
@@ -45,8 +50,11 @@ static void prepare(void) {
 }
 
 void use_models(TCase *tests) {
+  g_type_class_unref(g_type_class_ref(GST_TYPE_BIN));
+  g_signal_add_emission_hook(g_signal_lookup("element-added", GST_TYPE_BIN), 0, count_birth, NULL,
+                             NULL);
   atexit(cut_exit_short);
-  tcase_add_checked_fixture(tests, begin_test, finish_test);
+  tcase_add_checked_fixture(tests, refuse_leftovers, NULL);
   use_scratch_folder(tests);
   tcase_add_checked_fixture(tests, prepare, NULL);
 }

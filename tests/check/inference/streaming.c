@@ -40,27 +40,20 @@ static GString *log_output(GstHarness *harness) {
   return log;
 }
 
-static gpointer keep_busy(gpointer stop) {
-  Camera *camera = camera_new(2, FALSE, CONVERT " ! " INFER " max-batch=8");
-  while (!g_atomic_int_get((int *)stop))
-    camera_run(camera, 5);
-  camera_free(camera);
-  return NULL;
-}
-
 GST_START_TEST(output_n_is_input_n_on_a_busy_device)
 {
   enum { FRAMES = 10000, BURST = 100 };
-  int stop = FALSE;
   write_onnx("same.onnx", "input x 1 n,3,1,1\noutput y 1 n,3,1,1\nnode Identity x y");
   write_text("same.modelinfo", "[modelinfo]\nversion=1.0\n[x]\nlayout=planar\n");
   Camera *camera = camera_new(1, FALSE, CONVERT " ! hipinference model=same.onnx max-batch=8");
   camera_set_size(camera, 1, 1);
-  GThread *rival = g_thread_new("rival", keep_busy, &stop);
-  for (guint i = 0; i < FRAMES / BURST; i++)
+  Camera *rival = camera_new(2, FALSE, CONVERT " ! " INFER " max-batch=8");
+  for (guint i = 0; i < FRAMES / BURST; i++) {
+    camera_push(rival, BURST / 5);
     camera_run(camera, BURST);
-  g_atomic_int_set(&stop, TRUE);
-  g_thread_join(rival);
+    camera_expect(rival, BURST / 5);
+  }
+  camera_free(rival);
   assert_equals_int(camera_stat(camera, "rows"), FRAMES);
   camera_free(camera);
 }

@@ -1,0 +1,111 @@
+/* Tells ThreadSanitizer of the synchronisation inside GLib and GStreamer, which are not built with
+ * it. A test program exports these wrappers, so the plugin and those libraries call them. */
+#include <dlfcn.h>
+#include <gst/gst.h>
+#include <sanitizer/tsan_interface.h>
+
+/* No GLib function may be used for this, since it would come back here. */
+#define REAL(name)                                                                                 \
+  ({                                                                                               \
+    static void *cache;                                                                            \
+    void *found = __atomic_load_n(&cache, __ATOMIC_RELAXED);                                       \
+    if (!found)                                                                                    \
+      __atomic_store_n(&cache, found = dlsym(RTLD_NEXT, #name), __ATOMIC_RELAXED);                 \
+    (typeof(name) *)found;                                                                         \
+  })
+
+static gpointer acquired(gpointer data) {
+  if (data)
+    __tsan_acquire(data);
+  return data;
+}
+
+#define WRAP_LOCK(Type, prefix)                                                                    \
+  void(prefix##_lock)(Type * mutex) {                                                              \
+    REAL(prefix##_lock)(mutex);                                                                    \
+    __tsan_acquire(mutex);                                                                         \
+  }                                                                                                \
+  gboolean(prefix##_trylock)(Type * mutex) {                                                       \
+    return acquired(REAL(prefix##_trylock)(mutex) ? mutex : NULL) != NULL;                         \
+  }                                                                                                \
+  void(prefix##_unlock)(Type * mutex) {                                                            \
+    __tsan_release(mutex);                                                                         \
+    REAL(prefix##_unlock)(mutex);                                                                  \
+  }
+
+WRAP_LOCK(GMutex, g_mutex)
+WRAP_LOCK(GRecMutex, g_rec_mutex)
+
+void(g_cond_wait)(GCond *cond, GMutex *mutex) {
+  __tsan_release(mutex);
+  REAL(g_cond_wait)(cond, mutex);
+  __tsan_acquire(mutex);
+}
+
+gboolean(g_cond_wait_until)(GCond *cond, GMutex *mutex, gint64 end_time) {
+  __tsan_release(mutex);
+  gboolean signalled = REAL(g_cond_wait_until)(cond, mutex, end_time);
+  __tsan_acquire(mutex);
+  return signalled;
+}
+
+gboolean(g_once_init_enter_pointer)(void *location) {
+  gboolean is_first = REAL(g_once_init_enter_pointer)(location);
+  __tsan_acquire(location);
+  return is_first;
+}
+
+void(g_once_init_leave_pointer)(void *location, gpointer result) {
+  __tsan_release(location);
+  REAL(g_once_init_leave_pointer)(location, result);
+}
+
+void(g_async_queue_push)(GAsyncQueue *queue, gpointer data) {
+  __tsan_release(data);
+  REAL(g_async_queue_push)(queue, data);
+}
+
+gpointer(g_async_queue_try_pop)(GAsyncQueue *queue) {
+  return acquired(REAL(g_async_queue_try_pop)(queue));
+}
+
+gpointer(g_async_queue_timeout_pop)(GAsyncQueue *queue, guint64 timeout) {
+  return acquired(REAL(g_async_queue_timeout_pop)(queue, timeout));
+}
+
+static _Thread_local GDestroyNotify clear_box;
+
+static void acquire_and_clear(gpointer box) {
+  __tsan_acquire(box);
+  if (clear_box)
+    clear_box(box);
+}
+
+void(g_atomic_rc_box_release_full)(gpointer box, GDestroyNotify clear) {
+  clear_box = clear;
+  __tsan_release(box);
+  REAL(g_atomic_rc_box_release_full)(box, acquire_and_clear);
+}
+
+void(g_atomic_rc_box_release)(gpointer box) {
+  g_atomic_rc_box_release_full(box, NULL);
+}
+
+/* Drops a reference where the sanitizer sees it, unless it is the last. */
+static gboolean drop_shared(int *count) {
+  int seen = __atomic_load_n(count, __ATOMIC_ACQUIRE);
+  while (seen > 1 && !__atomic_compare_exchange_n(count, &seen, seen - 1, TRUE, __ATOMIC_ACQ_REL,
+                                                  __ATOMIC_ACQUIRE))
+    continue;
+  return seen > 1;
+}
+
+void(gst_mini_object_unref)(GstMiniObject *object) {
+  if (!drop_shared(&object->refcount))
+    REAL(gst_mini_object_unref)(object);
+}
+
+void(g_object_unref)(gpointer object) {
+  if (!drop_shared((int *)&((GObject *)object)->ref_count))
+    REAL(g_object_unref)(object);
+}
