@@ -1,5 +1,6 @@
 #include "device/job.h"
 
+#include "device/threaded-copy.h"
 #include "error.h"
 
 #define ALIGNMENT 16
@@ -111,7 +112,7 @@ static gboolean use_staged(HvJob *job, Use *use, GError **error) {
   Use copy = {.memory = staged, .access = HV_WRITE};
   if (!map(use, 0, error) || !map(&copy, 0, error))
     return FALSE;
-  memcpy(copy.data, use->data, use->memory->size);
+  hv_threaded_copy(copy.data, use->data, use->memory->size);
   gst_memory_unmap(staged, &copy.map);
   return use_pooled(job, use, staged, error);
 }
@@ -172,11 +173,12 @@ guint8 *hv_job_access_range(HvJob *job, GstBuffer *buffer, gsize offset, gsize s
   gsize skip;
   if (size == 0)
     return hv_job_begin_alone(job, error) ? &nothing : NULL;
-  if (offset > gst_buffer_get_size(buffer) ||
-      !gst_buffer_find_memory(buffer, offset, size, &first, &count, &skip)) {
+  /* gst_buffer_find_memory() counts in 32 bits, unless it is asked for all the rest. */
+  gsize total = gst_buffer_get_size(buffer), asked = offset + size == total ? (gsize)-1 : size;
+  if (offset > total || !gst_buffer_find_memory(buffer, offset, asked, &first, &count, &skip)) {
     hv_fail(error, HV_ERROR_FORMAT,
-            "The buffer has %" G_GSIZE_FORMAT " bytes, where %" G_GSIZE_FORMAT " are needed",
-            gst_buffer_get_size(buffer), offset + size);
+            "The buffer has %" G_GSIZE_FORMAT " bytes, where %" G_GSIZE_FORMAT " are needed", total,
+            offset + size);
     return NULL;
   }
 
