@@ -25,7 +25,10 @@ foreach name, settings : {
   'gpu': {'HV_TEST_BACKEND': 'gpu'},
 }
   env = environment(common_env + settings + {'GST_REGISTRY': meson.current_build_dir() / f'@name@.registry'})
-  env.append('TSAN_OPTIONS', 'suppressions=' + meson.current_source_dir() / 'support/threads.supp')
+  # Of a GRecMutex's own pthread calls, the suppressions hide the lock but not the unlock.
+  env.append('TSAN_OPTIONS', 'report_mutex_bugs=0',
+    'suppressions=' + meson.current_source_dir() / 'support/threads.supp',
+  )
   env.append('LD_LIBRARY_PATH', gst_libdir)
   if name.startswith('sim')
     env.prepend('LD_LIBRARY_PATH', simulator_dir)

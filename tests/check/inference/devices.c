@@ -57,7 +57,7 @@ GST_END_TEST
 static const char *const second_device[] = {
     CONVERT " ! " INFER " device-id=1",
     CONVERT " device-id=1 ! " INFER,
-    "hipupload ! " CONVERT " device-id=1 ! " INFER,
+    "hipupload ! video/x-raw(memory:HIPMemory) ! " CONVERT " device-id=1 ! " INFER,
 };
 
 GST_START_TEST(neighbours_follow_the_one_device_id)
