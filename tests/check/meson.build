@@ -25,7 +25,7 @@ foreach name, settings : {
   'gpu': {'HV_TEST_BACKEND': 'gpu'},
 }
   env = environment(common_env + settings + {'GST_REGISTRY': meson.current_build_dir() / f'@name@.registry'})
-  # Of a GRecMutex's own pthread calls, the suppressions hide the lock but not the unlock.
+  # Of a GRecMutex's own pthread calls, the suppressions hide some locks but not their unlocks.
   env.append('TSAN_OPTIONS', 'report_mutex_bugs=0',
     'suppressions=' + meson.current_source_dir() / 'support/threads.supp',
   )

@@ -70,8 +70,7 @@ GST_START_TEST(neighbours_follow_the_one_device_id)
   HipsimCounters before = counters();
   camera_push(camera, 1);
   gst_buffer_unref(gst_harness_pull(camera->harness));
-  /* Frames that were uploaded come back for the harness, but no tensor does. */
-  assert_equals_int(counters().device_to_host.copies - before.device_to_host.copies, __i__ == 2);
+  assert_equals_int(counters().device_to_host.copies, before.device_to_host.copies);
   camera_free(camera);
 }
 GST_END_TEST

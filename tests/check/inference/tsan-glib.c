@@ -73,6 +73,29 @@ gpointer(g_async_queue_timeout_pop)(GAsyncQueue *queue, guint64 timeout) {
   return acquired(REAL(g_async_queue_timeout_pop)(queue, timeout));
 }
 
+typedef struct {
+  GFunc function;
+  gpointer data;
+} Worker;
+
+static void acquire_and_work(gpointer task, gpointer worker) {
+  __tsan_acquire(worker);
+  __tsan_acquire(task);
+  ((Worker *)worker)->function(task, ((Worker *)worker)->data);
+}
+
+GThreadPool *(g_thread_pool_new)(GFunc function, gpointer data, int most, gboolean exclusive,
+                                 GError **error) {
+  Worker *worker = g_memdup2(&(Worker){function, data}, sizeof(Worker));
+  __tsan_release(worker);
+  return REAL(g_thread_pool_new)(acquire_and_work, worker, most, exclusive, error);
+}
+
+gboolean(g_thread_pool_push)(GThreadPool *pool, gpointer task, GError **error) {
+  __tsan_release(task);
+  return REAL(g_thread_pool_push)(pool, task, error);
+}
+
 static _Thread_local GDestroyNotify clear_box;
 
 static void acquire_and_clear(gpointer box) {
