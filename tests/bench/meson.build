@@ -1,5 +1,5 @@
 feed = static_library('feed', 'feed.c', dependencies: check_dep)
-foreach name : ['kernel-time', 'model-alone', 'stream-rate']
+foreach name : ['cpu-time', 'kernel-time', 'model-alone', 'stream-rate']
   executable(name, f'@name@.c',
     link_with: feed,
     include_directories: library_include,

@@ -5,11 +5,12 @@ import json
 import tempfile
 from pathlib import Path
 
+import cpu
 import kernels
 import pipelines
 from programs import UnavailableError
 
-ROWS = kernels.ROWS | pipelines.ROWS
+ROWS = kernels.ROWS | pipelines.ROWS | cpu.ROWS | cpu.ROWS_ON_REQUEST
 
 
 def number(value):
@@ -56,7 +57,7 @@ def main():
     results = {}
     with tempfile.TemporaryDirectory() as scratch:
         settings.scratch = Path(scratch)
-        for name in settings.rows or ROWS:
+        for name in settings.rows or [name for name in ROWS if name not in cpu.ROWS_ON_REQUEST]:
             try:
                 results[name] = ROWS[name](name, settings)
             except UnavailableError as reason:

@@ -1,0 +1,110 @@
+"""The inputs of the CPU rows: frames and tensors as they lie in memory."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+import workloads as w
+
+# Each plane is the components of its elements, and how many pixels across and down those cover.
+FULL, HALF, QUARTER = (1, 1), (2, 1), (2, 2)
+FORMATS = {
+    "NV12": [("Y", FULL), ("UV", QUARTER)],
+    "NV21": [("Y", FULL), ("VU", QUARTER)],
+    "I420": [("Y", FULL), ("U", QUARTER), ("V", QUARTER)],
+    "YV12": [("Y", FULL), ("V", QUARTER), ("U", QUARTER)],
+    "Y42B": [("Y", FULL), ("U", HALF), ("V", HALF)],
+    "Y444": [("Y", FULL), ("U", FULL), ("V", FULL)],
+    "YUY2": [("YUYV", HALF)],
+    "UYVY": [("UYVY", HALF)],
+    "P010_10LE": [("Y", FULL), ("UV", QUARTER)],
+    "GRAY8": [("L", FULL)],
+    "RGBP": [(name, FULL) for name in "RGB"],
+    "BGRP": [(name, FULL) for name in "BGR"],
+} | {name: [(name, FULL)] for name in "RGB BGR RGBA BGRA ARGB ABGR RGBx BGRx xRGB xBGR".split()}
+
+
+@dataclass(frozen=True)
+class Frame:
+    format: str
+    width: int = w.WIDTH
+    height: int = w.HEIGHT
+
+    def __str__(self):
+        return f"{self.width}x{self.height} {self.format}"
+
+    @property
+    def is_yuv(self):
+        return "Y" in FORMATS[self.format][0][0]
+
+    @property
+    def unit(self):
+        """What one step of eight bits is stored as."""
+        return 256 if self.format == "P010_10LE" else 1
+
+    @property
+    def caps(self):
+        colours = ",colorimetry=bt709,chroma-site=jpeg" * self.is_yuv
+        return f"video/x-raw,format={self.format},width={self.width},height={self.height}{colours}"
+
+    def layout(self):
+        """For each plane, as GStreamer lays it out: rows, stride in bytes, and the shape in use."""
+        planes = FORMATS[self.format]
+        height = self.height + self.height % planes[-1][1][1]
+        for names, (across, down) in planes:
+            shape = (-(-self.height // down), -(-self.width // across), len(names))
+            row_bytes = shape[1] * shape[2] * (2 if self.unit > 1 else 1)
+            yield height // down, -(-row_bytes // 4) * 4, shape
+
+    def noise(self):
+        data = noise("uint8", (sum(rows * stride for rows, stride, _ in self.layout()),))
+        return data.view(np.uint16) & 0xFFC0 if self.unit > 1 else data
+
+    def planes(self, data):
+        """Views of `data`, each with its components' names and its subsampling."""
+        start = 0
+        for plane, (rows, stride, shape) in zip(FORMATS[self.format], self.layout(), strict=True):
+            strides = (stride, shape[2] * data.itemsize, data.itemsize)
+            yield np.ndarray(shape, data.dtype, data, start, strides), *plane
+            start += rows * stride
+
+    def components(self, data):
+        """Each component's samples and subsampling, by name."""
+        found = {}
+        for plane, names, subsampling in self.planes(data):
+            found |= {name: (plane[..., i], subsampling) for i, name in enumerate(names)}
+            if names.count("Y") == 2:
+                found["Y"] = (plane.reshape(len(plane), -1)[:, names.index("Y") :: 2], FULL)
+        return found
+
+
+def encode(values, dtype):
+    """NumPy has no bfloat16, so that is held as its bits."""
+    if dtype == "bfloat16":
+        return (values.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)
+    return values.astype(dtype)
+
+
+def decode(stored, dtype):
+    if dtype == "bfloat16":
+        return (stored.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+    return stored.view(dtype)
+
+
+@lru_cache(maxsize=2)
+def noise(dtype, dims):
+    """Any integers, or floats from 0 to 1."""
+    random = np.random.default_rng(0)
+    if "float" in dtype:
+        return encode(random.random(dims, np.float32), dtype)
+    count = int(np.prod(dims)) * np.dtype(dtype).itemsize
+    return np.frombuffer(bytearray(random.bytes(count)), dtype).reshape(dims)
+
+
+def image_dims(layout, channels, width, height):
+    return (1, channels, height, width) if layout == "planar" else (1, height, width, channels)
+
+
+def image_caps(dtype, layout, *size):
+    return f"{w.tensor_caps(dtype, image_dims(layout, *size))},layout={layout}"
