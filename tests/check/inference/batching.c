@@ -212,10 +212,7 @@ GST_END_TEST
 GST_START_TEST(a_size_that_fails_to_load_leaves_the_larger_ones_in_use)
 {
   GstHarness *harness = rows_harness_new("max-batch=8");
-  while (session_stat(harness, "largest-batch") < 8) {
-    push_rows(harness, 0, 8);
-    expect_rows(harness, 0, 8);
-  }
+  load_batch_size(harness, 8);
   replace_model();
   run_many_batches(harness, 2);
   run_many_batches(harness, 4);

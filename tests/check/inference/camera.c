@@ -91,11 +91,6 @@ void expect_no_error(GstBus *bus) {
   refuse_error(gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR));
 }
 
-GstPadProbeReturn post_to_bus(GstPad *pad, G_GNUC_UNUSED GstPadProbeInfo *info, gpointer bus) {
-  gst_bus_post(bus, gst_message_new_application(GST_OBJECT(pad), gst_structure_new_empty("probe")));
-  return GST_PAD_PROBE_OK;
-}
-
 static GstBuffer *stamp(GstBuffer *buffer, guint number) {
   GST_BUFFER_PTS(buffer) = number * FRAME_TIME;
   GST_BUFFER_DURATION(buffer) = FRAME_TIME;
@@ -168,15 +163,18 @@ void hold_model(const StandinOrtHooks *standin, GstHarness *harness, guint numbe
   fail_unless(standin->await_held_runs(1, PATIENCE_MS));
 }
 
-void load_batch_sizes(GstHarness *harness, guint largest) {
+void load_batch_size(GstHarness *harness, guint size) {
   gint64 deadline = g_get_monotonic_time() + PATIENCE_MS * G_TIME_SPAN_MILLISECOND;
-  for (guint size = 2; size <= largest; size *= 2) {
-    while (stat_of(harness->element, "session-largest-batch") < size) {
-      fail_unless(g_get_monotonic_time() < deadline, "Batches of %u were never loaded", size);
-      push_rows(harness, 0, size);
-      expect_rows(harness, 0, size);
-    }
+  while (stat_of(harness->element, "session-largest-batch") < size) {
+    fail_unless(g_get_monotonic_time() < deadline, "Batches of %u were never loaded", size);
+    push_rows(harness, 0, size);
+    expect_rows(harness, 0, size);
   }
+}
+
+void load_batch_sizes(GstHarness *harness, guint largest) {
+  for (guint size = 2; size <= largest; size *= 2)
+    load_batch_size(harness, size);
 }
 
 Camera *camera_new(guint id, gboolean live, const char *description) {
@@ -202,7 +200,7 @@ void camera_set_size(Camera *camera, guint width, guint height) {
                                            "framerate", GST_TYPE_FRACTION, 50, 1, NULL));
 }
 
-GstFlowReturn camera_try_push(Camera *camera) {
+static GstFlowReturn push_frame(Camera *camera) {
   guint number = camera->pushed++;
   gsize count = (gsize)camera->width * camera->height;
   guint32 *pixels = g_new(guint32, count);
@@ -214,7 +212,7 @@ GstFlowReturn camera_try_push(Camera *camera) {
 
 void camera_push(Camera *camera, guint count) {
   for (guint i = 0; i < count; i++)
-    expect_flow(camera->harness, camera_try_push(camera));
+    expect_flow(camera->harness, push_frame(camera));
 }
 
 gboolean camera_pull(Camera *camera) {

@@ -28,9 +28,6 @@ guint64 stat_of(GstElement *bin, const char *field);
 GstMessage *await_message(GstBus *bus, GstMessageType types);
 void expect_no_error(GstBus *bus);
 
-/* A probe that posts an application message. */
-GstPadProbeReturn post_to_bus(GstPad *pad, GstPadProbeInfo *info, gpointer bus);
-
 /* A payload of float32, numbered @number. */
 GstBuffer *floats_new(const float *values, guint count, guint number);
 void expect_floats(GstBuffer *buffer, const float *values, guint count);
@@ -46,7 +43,8 @@ void expect_rows(GstHarness *harness, guint start, guint count);
 /* Sends row @number, and leaves the model stuck on it. */
 void hold_model(const StandinOrtHooks *standin, GstHarness *harness, guint number);
 
-/* Keeps the session busy until it has loaded every batch size up to @largest, a power of two. */
+/* Keeps the session busy until it has loaded a batch size, or each power of two up to one. */
+void load_batch_size(GstHarness *harness, guint size);
 void load_batch_sizes(GstHarness *harness, guint largest);
 
 /* Frames whose colour is their number and the camera's id, through colour.onnx. */
@@ -62,7 +60,6 @@ typedef struct {
 Camera *camera_new(guint id, gboolean live, const char *description);
 void camera_free(Camera *camera);
 void camera_set_size(Camera *camera, guint width, guint height);
-GstFlowReturn camera_try_push(Camera *camera);
 void camera_push(Camera *camera, guint count);
 
 /* Checks the next frame out. TRUE if it has its result, and FALSE if it is marked as skipped. */

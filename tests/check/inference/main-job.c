@@ -154,10 +154,12 @@ static gboolean check_job(Job *job, double tolerance) {
   return TRUE;
 }
 
-static const char *const decoders[] = {"decodebin", "qtdemux ! h264parse ! nvh264dec"};
+static const char *decoder_of(int index) {
+  return index == 0 ? "decodebin" : "qtdemux ! h264parse ! nvh264dec";
+}
 
 static gboolean has_decoder(int index) {
-  if (index > 0 && !nvidia_primary_context())
+  if (index != 0 && !nvidia_primary_context())
     skip_test("nvh264dec needs a GPU of NVIDIA");
   return index == 0 || nvidia_primary_context();
 }
@@ -169,7 +171,7 @@ GST_START_TEST(real_classifier_gives_the_labels_of_the_cpu)
   g_autofree char *model = has_decoder(__i__) ? shared_file(REAL_MODEL) : NULL;
   g_autofree char *labels = model ? shared_file(REAL_LABELS) : NULL;
   if (labels)
-    check_job(&(Job){decoders[__i__], model, labels, .counts = FALSE}, 3);
+    check_job(&(Job){decoder_of(__i__), model, labels, .counts = FALSE}, 3);
 }
 GST_END_TEST
 
@@ -179,7 +181,7 @@ GST_START_TEST(steady_frames_stay_on_the_device_and_allocate_nothing)
     return;
   write_onnx("colours.onnx", FLOAT_MODEL);
   write_text("colours.txt", "red\ngreen\nblue\n");
-  Job job = {decoders[__i__], "colours.onnx", "colours.txt", .counts = TRUE};
+  Job job = {decoder_of(__i__), "colours.onnx", "colours.txt", .counts = TRUE};
   if (!check_job(&job, 1.002))
     return;
   assert_equals_uint64(job.end.allocations - job.warm.allocations, 0);

@@ -150,6 +150,12 @@ GST_START_TEST(a_flush_or_a_stop_frees_a_waiting_source)
 }
 GST_END_TEST
 
+static GstPadProbeReturn post_to_bus(GstPad *pad, G_GNUC_UNUSED GstPadProbeInfo *info,
+                                     gpointer bus) {
+  gst_bus_post(bus, gst_message_new_application(GST_OBJECT(pad), gst_structure_new_empty("probe")));
+  return GST_PAD_PROBE_OK;
+}
+
 /* As when an application takes a branch out of a running pipeline. */
 GST_START_TEST(it_stops_while_its_source_pad_is_blocked)
 {
