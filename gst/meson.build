@@ -11,10 +11,29 @@ if 'thread' not in get_option('b_sanitize') and cc.links(
   name: 'function clones for x86-64-v3', werror: true)
   cpu_args += '-DHV_HAVE_CLONES'
 endif
+cpu_levels = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  avx2 = ['-mavx2', '-mfma', '-mf16c', '-mtune=haswell']
+  avx512 = ['-mavx512vbmi', '-mavx512vl', '-mavx512dq', '-mprefer-vector-width=512']
+  cpu_levels += {'avx2': avx2, 'avx512': avx2 + avx512}
+endif
+cpu_loops = []
+foreach level, args : cpu_levels
+  cpu_loops += static_library(f'cpu-@level@',
+    files('ops/argmax-cpu.c', 'ops/brightness-cpu.c', 'ops/convert-cpu.c', 'ops/pick-cpu.c',
+          'ops/resize-cpu.c'),
+    c_args: [cpu_args, args, f'-DHV_CPU_LEVEL=@level@'],
+    include_directories: library_include,
+    dependencies: gst_deps,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  )
+endforeach
 operations = static_library('operations',
-  files('ops/argmax-cpu.c', 'ops/argmax-op.c', 'ops/brightness-cpu.c', 'ops/brightness-op.c',
-        'ops/classify-op.c', 'ops/convert-cpu.c', 'ops/convert-op.c', 'ops/copy-op.c',
-        'ops/counter.c', 'ops/exposure-op.c', 'ops/isinf-op.c', 'ops/mask-op.c',
+  files('ops/argmax-op.c', 'ops/brightness-op.c',
+        'ops/classify-op.c', 'ops/convert-op.c', 'ops/copy-op.c',
+        'ops/counter.c', 'ops/cpu.c', 'ops/cpu-weights.c',
+        'ops/exposure-op.c', 'ops/isinf-op.c', 'ops/mask-op.c',
         'ops/multinomial-op.c'),
   c_args: cpu_args,
   include_directories: library_include,
@@ -37,7 +56,7 @@ hipvision_library = static_library('hipvision',
     'video/format.c', 'video/frame.c', 'video/geometry.c', 'video/outlet.c', 'video/preprocess.c',
   ),
   model_sources, kernel_sources,
-  link_whole: operations,
+  link_whole: [operations, cpu_loops],
   include_directories: library_include,
   dependencies: [gst_deps, onnxruntime],
   gnu_symbol_visibility: 'hidden',

@@ -1,6 +1,8 @@
 /* What the CPU back end's loops share. */
 #pragma once
 
+#include <glib.h>
+
 #include "types.h"
 
 /* Builds a function for AVX2 too, and picks at run time. Elsewhere the baseline has vectors. */
@@ -9,6 +11,10 @@
 #else
 #define HV_VECTORISED
 #endif
+
+/* The *-cpu.c files are built once for each level of the instruction set, and this keeps their
+ * names apart. cpu.c picks among them. */
+#define HV_AT_LEVEL(name) G_PASTE(name##_, HV_CPU_LEVEL)
 
 /* Runs call(TYPE) with @type as a constant, so that the compiler builds a loop for each. */
 #define HV_TYPE_CASE(type, call)                                                                   \

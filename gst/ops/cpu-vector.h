@@ -1,0 +1,230 @@
+/* Vectors as wide as the instruction set that is being built for. Every intrinsic of the CPU back
+ * end is here, beside its portable equivalent. */
+#pragma once
+
+#include "ops/cpu.h"
+#include "values.h"
+
+/* A window is the stretch within which one instruction moves bytes freely. */
+#if defined(__AVX512VBMI__)
+#include <immintrin.h>
+#define HV_VECTOR 64
+#define HV_WINDOW 64
+#define HV_X86(name) _mm512_##name
+#elif defined(__AVX2__) && defined(__F16C__)
+#include <immintrin.h>
+#define HV_VECTOR 32
+#define HV_WINDOW 16
+#define HV_X86(name) _mm256_##name
+#else
+#define HV_VECTOR 16
+#define HV_WINDOW 16
+#endif
+
+#ifdef __aarch64__
+#include <arm_neon.h>
+#endif
+
+#define HV_LANES (HV_VECTOR / 4)
+#define HV_BLOCK HV_VECTOR /* pixels' values that are decoded or encoded at once: four vectors */
+
+#define HV_VECTOR_OF(type) type __attribute__((vector_size(HV_VECTOR)))
+typedef HV_VECTOR_OF(signed char) HvBytes;
+typedef HV_VECTOR_OF(short) HvShorts;
+typedef HV_VECTOR_OF(i32) HvInts;
+typedef HV_VECTOR_OF(i64) HvLongs;
+typedef HV_VECTOR_OF(float) HvFloats;
+typedef HvBytes HV_IN_BYTES HvStoredBytes;
+typedef HvFloats HV_IN_BYTES HvStoredFloats;
+#ifdef HV_X86
+typedef i64 __attribute__((vector_size(HV_VECTOR / 2))) HV_IN_BYTES HvStoredHalves;
+#endif
+
+/* Zeroed, and aligned for vectors. Free it with g_aligned_free(). */
+#define hv_new_vectors(type, count) ((type *)g_aligned_alloc0(count, sizeof(type), 64))
+
+HV_FN HvFloats hv_to_floats(HvInts whole) {
+  return __builtin_convertvector(whole, HvFloats);
+}
+
+/* A vector of unsigned samples of @size 1 or 2. */
+HV_FN HvInts hv_widen(const u8 *from, int size) {
+#if HV_VECTOR == 64
+  return (HvInts)(size == 1 ? _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from))
+                            : _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from)));
+#elif HV_VECTOR == 32
+  return (HvInts)(size == 1 ? _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from))
+                            : _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from)));
+#else
+  return (HvInts){(i32)hv_load(from, size, 0), (i32)hv_load(from, size, 1),
+                  (i32)hv_load(from, size, 2), (i32)hv_load(from, size, 3)};
+#endif
+}
+
+/* hv_decode_pixel() on a block. */
+HV_FN void hv_decode_block(HvType type, int shift, const u8 *restrict from, float *restrict to) {
+  const int size = HV_TYPE_SIZE(type);
+#ifdef HV_X86
+  if (type != HV_BFLOAT16 && type != HV_FLOAT32) {
+    HV_UNROLL
+    for (int i = 0; i < HV_BLOCK; i += HV_LANES) {
+      *(HvStoredFloats *)(to + i) =
+          type == HV_FLOAT16
+              ? (HvFloats)HV_X86(cvtph_ps)(*(const HvStoredHalves *)(from + i * size))
+              : hv_to_floats((hv_widen(from + i * size, size) >> shift) ^
+                             (type == HV_INT8 ? 0x80 : 0));
+    }
+    return;
+  }
+#endif
+  for (int i = 0; i < HV_BLOCK; i++)
+    to[i] = hv_decode_pixel(type, (u32)hv_load(from, size, i) >> shift);
+}
+
+/* hv_encode_pixel() on a block. For an integer type, values below 0 count as 0. */
+HV_FN void hv_encode_block(HvType type, int shift, const float *restrict from, u8 *restrict to) {
+#ifdef HV_X86
+  const HvStoredFloats *values = (const HvStoredFloats *)from;
+  if (type == HV_FLOAT16) {
+    HV_UNROLL
+    for (int i = 0; i < 4; i++)
+      ((HvStoredHalves *)to)[i] = HV_X86(cvtps_ph)(values[i], _MM_FROUND_TO_NEAREST_INT);
+    return;
+  }
+  if (HV_TYPE_SIZE(type) == 1) {
+#define HV_PACK(a, b) HV_X86(packs_epi32)(HV_X86(cvtps_epi32)(a), HV_X86(cvtps_epi32)(b))
+    HvInts bytes =
+        (HvInts)HV_X86(packus_epi16)(HV_PACK(values[0], values[1]), HV_PACK(values[2], values[3]));
+#if HV_VECTOR == 64
+    bytes =
+        __builtin_shufflevector(bytes, bytes, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+#else
+    bytes = __builtin_shufflevector(bytes, bytes, 0, 4, 1, 5, 2, 6, 3, 7);
+#endif
+    *(HvStoredBytes *)to = (HvBytes)bytes ^ (signed char)(type == HV_INT8 ? -128 : 0);
+    return;
+  }
+#endif
+  for (int i = 0; i < HV_BLOCK; i++) {
+    float value = HV_TYPE_IS_FLOAT(type) ? from[i] : HV_MAX(from[i], 0.0f);
+    hv_store(to, HV_TYPE_SIZE(type), i, hv_encode_pixel(type, value) << shift);
+  }
+}
+
+/* Each window of the result takes the bytes at @places in the window of @row that begins at its
+ * entry of @starts. A place of -1 gives 0. */
+HV_FN HvBytes hv_pick(const u8 *row, const int *starts, HvBytes places) {
+#if HV_VECTOR == 64
+  return (HvBytes)_mm512_maskz_permutexvar_epi8(
+      _mm512_cmpge_epi8_mask((__m512i)places, _mm512_setzero_si512()), (__m512i)places,
+      _mm512_loadu_si512(row + starts[0]));
+#elif HV_VECTOR == 32
+  return (HvBytes)_mm256_shuffle_epi8(
+      _mm256_loadu2_m128i((const void *)(row + starts[1]), (const void *)(row + starts[0])),
+      (__m256i)places);
+#elif defined(__aarch64__)
+  return (HvBytes)vqtbl1q_u8(vld1q_u8(row + starts[0]), (uint8x16_t)places);
+#else
+  HvBytes picked = {0};
+  for (int i = 0; i < HV_VECTOR; i++)
+    picked[i] = (signed char)row[starts[0] + (places[i] & (HV_WINDOW - 1))];
+  return picked & (places >= 0);
+#endif
+}
+
+/* Four floats of every fourth row. */
+HV_FN HvFloats hv_load_fours(const float *from, gssize stride) {
+#if HV_VECTOR == 64
+  return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu2_m128(from + 4 * stride, from)),
+                            _mm256_loadu2_m128(from + 12 * stride, from + 8 * stride), 1);
+#elif HV_VECTOR == 32
+  return _mm256_loadu2_m128(from + 4 * stride, from);
+#else
+  (void)stride;
+  return *(const HvStoredFloats *)from;
+#endif
+}
+
+/* Turns four columns of HV_LANES rows into four vectors. Strides are in floats. */
+HV_FN void hv_transpose(const float *from, gssize from_stride, float *to, gssize to_stride) {
+#ifdef HV_X86
+#define HV_ZIP_LOW HV_X86(unpacklo_ps)
+#define HV_ZIP_HIGH HV_X86(unpackhi_ps)
+#else
+#define HV_ZIP_LOW(a, b) __builtin_shufflevector(a, b, 0, 4, 1, 5)
+#define HV_ZIP_HIGH(a, b) __builtin_shufflevector(a, b, 2, 6, 3, 7)
+#endif
+  HvFloats rows[4];
+  HV_UNROLL
+  for (int i = 0; i < 4; i++)
+    rows[i] = hv_load_fours(from + i * from_stride, from_stride);
+  HvFloats even_low = HV_ZIP_LOW(rows[0], rows[2]), even_high = HV_ZIP_HIGH(rows[0], rows[2]);
+  HvFloats odd_low = HV_ZIP_LOW(rows[1], rows[3]), odd_high = HV_ZIP_HIGH(rows[1], rows[3]);
+  *(HvStoredFloats *)to = HV_ZIP_LOW(even_low, odd_low);
+  *(HvStoredFloats *)(to + to_stride) = HV_ZIP_HIGH(even_low, odd_low);
+  *(HvStoredFloats *)(to + 2 * to_stride) = HV_ZIP_LOW(even_high, odd_high);
+  *(HvStoredFloats *)(to + 3 * to_stride) = HV_ZIP_HIGH(even_high, odd_high);
+}
+
+/* A bit for each byte of @mask, whose bytes are 0 or -1. */
+HV_FN u64 hv_mask_bits(HvBytes mask) {
+#if HV_VECTOR == 64
+  return _mm512_movepi8_mask((__m512i)mask);
+#elif HV_VECTOR == 32
+  return (u32)_mm256_movemask_epi8((__m256i)mask);
+#else
+  const u64 diagonal = 0x8040201008040201, ones = 0x0101010101010101;
+  HvLongs halves = (HvLongs)mask;
+  return (halves[0] & diagonal) * ones >> 56 | (halves[1] & diagonal) * ones >> 56 << 8;
+#endif
+}
+
+/* Applies an operator to signed lanes of @size bytes. */
+#define HV_BY_LANES(size, a, op, b)                                                                \
+  ((size) == 1   ? (HvBytes)((a)op(b))                                                             \
+   : (size) == 2 ? (HvBytes)((HvShorts)(a)op(HvShorts)(b))                                         \
+   : (size) == 4 ? (HvBytes)((HvInts)(a)op(HvInts)(b))                                             \
+                 : (HvBytes)((HvLongs)(a)op(HvLongs)(b)))
+
+HV_FN HvBytes hv_select(HvBytes mask, HvBytes yes, HvBytes no) {
+  return (yes & mask) | (no & ~mask);
+}
+
+HV_FN HvBytes hv_greater(int size, HvBytes a, HvBytes b) {
+#ifdef HV_X86
+#define HV_GREATER(bits) ((HvBytes)HV_X86(max_epi##bits)((HvLongs)a, (HvLongs)b))
+  if (size <= 4)
+    return size == 1 ? HV_GREATER(8) : size == 2 ? HV_GREATER(16) : HV_GREATER(32);
+#endif
+  return hv_select(HV_BY_LANES(size, a, >, b), a, b);
+}
+
+/* @value in each lane of @size bytes. */
+HV_FN HvBytes hv_repeat(int size, i64 value) {
+  return size == 1   ? (HvBytes){0} + (signed char)value
+         : size == 2 ? (HvBytes)((HvShorts){0} + (short)value)
+         : size == 4 ? (HvBytes)((HvInts){0} + (i32)value)
+                     : (HvBytes)((HvLongs){0} + value);
+}
+
+/* The greatest of the signed lanes of @size bytes. */
+HV_FN i64 hv_greatest(int size, HvBytes lanes) {
+#define HV_FOLD(...)                                                                               \
+  lanes = hv_greater(                                                                              \
+      size, lanes, (HvBytes)__builtin_shufflevector((HvLongs)lanes, (HvLongs)lanes, __VA_ARGS__))
+#if HV_VECTOR == 64
+  HV_FOLD(4, 5, 6, 7, 0, 1, 2, 3);
+  HV_FOLD(2, 3, 0, 1, 6, 7, 4, 5);
+  HV_FOLD(1, 0, 3, 2, 5, 4, 7, 6);
+#elif HV_VECTOR == 32
+  HV_FOLD(2, 3, 0, 1);
+  HV_FOLD(1, 0, 3, 2);
+#else
+  HV_FOLD(1, 0);
+#endif
+  typedef HV_VECTOR_OF(u64) Unsigned;
+  HV_UNROLL
+  for (int bytes = 4; bytes >= size; bytes /= 2)
+    lanes = hv_greater(size, lanes, (HvBytes)((Unsigned)lanes << 8 * bytes));
+  return ((HvLongs)lanes)[0] >> (64 - 8 * size);
+}

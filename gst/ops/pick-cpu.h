@@ -1,0 +1,22 @@
+/* Resizes a row of samples across with a filter of few taps, which shuffles bring to their lanes.
+ */
+#pragma once
+
+#include "ops/cpu-weights.h"
+#include "ops/cpu.h"
+
+#define HV_PICKER_MOST_TAPS 4
+
+#define hv_picker_new HV_AT_LEVEL(hv_picker_new)
+#define hv_picker_free HV_AT_LEVEL(hv_picker_free)
+#define hv_picker_run HV_AT_LEVEL(hv_picker_run)
+
+typedef struct HvPicker HvPicker;
+
+/* For @count components from @first on, which share a plane and a grid. */
+HvPicker *hv_picker_new(const HvFormat *format, int first, int count, const HvWeights *across);
+void hv_picker_free(HvPicker *picker);
+
+/* Writes whole vectors of each component, @to_stride floats apart, and prefetches the row @next. */
+void hv_picker_run(const HvPicker *picker, const u8 *row, const u8 *next, float *to,
+                   gssize to_stride);
