@@ -2,6 +2,7 @@
 #include "elements.h"
 
 #include "base/operator.h"
+#include "inference/wish.h"
 #include "ops/classify-op.h"
 #include "results/classes.h"
 
@@ -114,19 +115,6 @@ static gboolean plan_reading(GstHipClassify *self, const HvTensor *tensor, Readi
                  hv_shape_text(&tensor->shape).text);
 }
 
-/* Returns a buffer of HvScore, on the host. */
-static GstBuffer *score(GstHipClassify *self, const HvTensor *tensor, Reading *reading,
-                        GError **error) {
-  HvJob *job = &self->parent.job;
-  HvClassifyArgs *args = &reading->args;
-  g_autoptr(GstBuffer) scores =
-      gst_buffer_new_allocate(self->pool, reading->rows * args->k * sizeof(HvScore), NULL);
-  gboolean ok = (args->from = hv_job_access(job, tensor->data, HV_READ, error)) &&
-                (args->to = (HvScore *)hv_job_access(job, scores, HV_WRITE_TO_HOST, error)) &&
-                hv_classify_run(&self->classify, job, args, reading->rows, error);
-  return hv_job_end(job, ok, error) ? g_steal_pointer(&scores) : NULL;
-}
-
 static void set_class(GstStructure *structure, const HvClass *class) {
   gst_structure_set_static_str(structure, "index", G_TYPE_INT, class->index, "score", G_TYPE_DOUBLE,
                                (double)class->score, NULL);
@@ -195,11 +183,29 @@ static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **err
     return hv_element_refuse(buffer);
   if (!tensor.data)
     return hv_element_push(element, buffer, error);
-  g_autoptr(GstBuffer) scores =
-      plan_reading(self, &tensor, &reading, error) ? score(self, &tensor, &reading, error) : NULL;
-  if (!scores)
+  g_autoptr(GstBuffer) scores = NULL;
+  GstMapInfo map;
+  if (!plan_reading(self, &tensor, &reading, error) ||
+      !(scores = hv_classify_tensor(&self->classify, &element->job, self->pool, tensor.data,
+                                    reading.args, reading.rows, error)))
     return hv_element_refuse(buffer);
-  return hv_element_push(element, report(self, buffer, &tensor, &reading), error);
+  if (!gst_buffer_map(scores, &map, GST_MAP_READ)) {
+    hv_memory_explain(gst_buffer_peek_memory(scores, 0), error);
+    return hv_element_refuse(buffer);
+  }
+  reading.args.to = (HvScore *)map.data;
+  buffer = report(self, buffer, &tensor, &reading);
+  gst_buffer_unmap(scores, &map);
+  return hv_element_push(element, buffer, error);
+}
+
+static gboolean custom_query(HvElement *element, GstQuery *query) {
+  g_autofree char *tensor = NULL;
+  guint top_k;
+  HvActivation activation;
+  g_object_get(element, "tensor", &tensor, "top-k", &top_k, "activation", &activation, NULL);
+  hv_wishes_add_ranking(query, tensor, top_k, activation);
+  return FALSE;
 }
 
 static void gst_hip_classify_class_init(HvElementClass *klass) {
@@ -208,6 +214,7 @@ static void gst_hip_classify_class_init(HvElementClass *klass) {
   klass->process = process;
   klass->start = start;
   klass->stop = stop;
+  klass->custom_query = custom_query;
   hv_element_class_describe(klass, "HIP classifier decoder", "Filter/Analyzer/Video/Tensor",
                             "Turns a classifier's output into its best classes, with their labels",
                             TRUE);

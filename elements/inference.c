@@ -23,6 +23,7 @@ typedef struct {
   HvTensorLink in;
   int payload_output;
   HvPort *outputs;
+  HvRanking ranking;
   GPtrArray *pools; /* for each output */
 } GstHipInference;
 
@@ -138,6 +139,12 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, G_GNUC_UNUSED GstCa
   gint64 rows = hv_plan_spec_count_rows(&self->spec, &self->in.port.shape);
   for (guint i = 0; i < model->n_outputs; i++)
     self->outputs[i] = hv_model_output_port(model, self->plan, i, rows, on_frame);
+  g_auto(HvWishes) wishes;
+  hv_wishes_collect(&wishes, element->srcpad);
+  self->ranking = self->spec.device ? hv_wishes_ranking(&wishes, model, self->plan, self->outputs,
+                                                        on_frame ? 0 : self->payload_output,
+                                                        on_frame ? model->n_outputs : 1)
+                                    : (HvRanking){0};
   return hv_caps_replace_tensor(caps, self->in.port.id, hv_model_output_group(model, self->outputs),
                                 self->outputs + (on_frame ? 0 : self->payload_output),
                                 model->n_outputs);
@@ -152,6 +159,7 @@ static HvRequest *make_request(GstHipInference *self, const HvTensor *tensor, GE
     return NULL;
   }
   HvRequest *request = hv_request_new(tensor->data, rows, model->n_outputs);
+  request->ranking = self->ranking;
   for (guint i = 0; i < model->n_outputs; i++) {
     if (!self->in.on_frame && (int)i != self->payload_output)
       continue;

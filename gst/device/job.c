@@ -100,7 +100,6 @@ static gboolean use_pooled(HvJob *job, Use *use, GstMemory *pooled, GError **err
       !(use->data = hv_memory_begin(pooled, job->stream, use->access, error)))
     return FALSE;
   use->pooled = gst_memory_ref(pooled);
-  job->waits |= use->access == HV_WRITE_TO_HOST;
   return TRUE;
 }
 

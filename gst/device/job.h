@@ -48,7 +48,7 @@ gboolean hv_job_copy_rows(HvJob *job, guint8 *to, gssize to_stride, const guint8
                           gssize from_stride, gsize bytes, guint rows, GError **error);
 
 /* Ends the work, whether it went @ok or not, and returns whether all did. It waits for the device
- * only where a result was written to the host, or where an input's owner cannot be ordered. */
+ * only where an input's owner cannot be ordered. */
 gboolean hv_job_end(HvJob *job, gboolean ok, GError **error);
 
 /* Waits for the stream of the last work, to learn of a failure that nobody has waited for. */

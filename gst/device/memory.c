@@ -25,14 +25,20 @@ typedef struct {
   GMutex lock;
   guint8 *host, *gpu;
   gboolean host_fresh, gpu_fresh;
+  gboolean host_awaited; /* the writer writes the host's side */
   HvMark writer;
   GArray *readers; /* of HvMark */
   HvFence upload;
+  GBytes *note;
   GError *map_error;
 } Block;
 
 static Block *block_of(const GstMemory *memory) {
   return (Block *)(memory->parent ? memory->parent : memory);
+}
+
+static gboolean is_pooled(const GstMemory *memory) {
+  return G_TYPE_CHECK_INSTANCE_TYPE(memory->allocator, hv_pool_get_type());
 }
 
 static gboolean make_side(Block *block, guint8 **side, GError **error) {
@@ -64,7 +70,13 @@ static gboolean prepare_host(Block *block, gboolean writes, GError **error) {
         !hv_stream_wait(stream, error))
       return FALSE;
   }
+  if (block->host_awaited && !hv_mark_passed(&block->writer) &&
+      !hv_stream_wait(block->writer.stream, error))
+    return FALSE;
+  block->host_awaited = FALSE;
   block->host_fresh = TRUE;
+  if (writes)
+    g_clear_pointer(&block->note, g_bytes_unref);
   return !writes || hv_fence_wait(&block->upload, HV_BRIEF_SPIN_US, error);
 }
 
@@ -88,7 +100,7 @@ static void unmap_memory(GstMemory *memory, GstMapInfo *info) {
 }
 
 gboolean hv_memory_explain(GstMemory *memory, GError **error) {
-  if (G_TYPE_CHECK_INSTANCE_TYPE(memory->allocator, hv_pool_get_type())) {
+  if (is_pooled(memory)) {
     Block *block = block_of(memory);
     G_MUTEX_AUTO_LOCK(&block->lock, locker);
     if (block->map_error)
@@ -118,6 +130,9 @@ static gboolean prepare_gpu(Block *block, HvStream *stream, HvAccess access, GEr
     if (!hv_fence_set(&block->upload, stream, error))
       return FALSE;
   }
+  if (access & HV_WRITE)
+    g_clear_pointer(&block->note, g_bytes_unref);
+  block->host_awaited |= access == HV_WRITE_TO_HOST;
   block->gpu_fresh = access != HV_WRITE_TO_HOST;
   block->host_fresh = access == HV_WRITE_TO_HOST || (access == HV_READ && block->host_fresh);
   return TRUE;
@@ -149,9 +164,28 @@ void hv_memory_end(GstMemory *memory, HvStream *stream, HvAccess access) {
 }
 
 HvDevice *hv_memory_device(const GstMemory *memory) {
-  return G_TYPE_CHECK_INSTANCE_TYPE(memory->allocator, hv_pool_get_type())
-             ? block_of(memory)->device
-             : NULL;
+  return is_pooled(memory) ? block_of(memory)->device : NULL;
+}
+
+static gboolean takes_notes(const GstMemory *memory) {
+  return is_pooled(memory) && !memory->parent && memory->offset == 0;
+}
+
+void hv_memory_set_note(GstMemory *memory, GBytes *note) {
+  if (!takes_notes(memory))
+    return;
+  Block *block = block_of(memory);
+  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  g_bytes_unref(block->note);
+  block->note = g_bytes_ref(note);
+}
+
+GBytes *hv_memory_get_note(GstMemory *memory) {
+  if (!takes_notes(memory))
+    return NULL;
+  Block *block = block_of(memory);
+  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  return block->note ? g_bytes_ref(block->note) : NULL;
 }
 
 gboolean hv_memory_is_resident(GstMemory *memory) {
@@ -233,6 +267,7 @@ static void free_memory(GstAllocator *allocator, GstMemory *memory) {
     g_free(memory);
     return;
   }
+  g_clear_pointer(&((Block *)memory)->note, g_bytes_unref);
   GST_OBJECT_LOCK(pool);
   g_queue_push_tail_link(&pool->spare, &((Block *)memory)->link);
   GST_OBJECT_UNLOCK(pool);

@@ -9,7 +9,8 @@ typedef enum {
   HV_READ = 1 << 0,
   HV_WRITE = 1 << 1,
   HV_READ_WRITE = HV_READ | HV_WRITE,
-  /* A kernel writes straight into the host's side, which spares a small result its download. */
+  /* A kernel writes straight into the host's side, which spares a small result its download. A CPU
+   * map waits for it. */
   HV_WRITE_TO_HOST = HV_WRITE | 1 << 2,
 } HvAccess;
 
@@ -31,6 +32,12 @@ HvStream *hv_memory_get_writer(GstMemory *memory);
  * for kernels; end notes the use, once the work has been queued. */
 guint8 *hv_memory_begin(GstMemory *memory, HvStream *stream, HvAccess access, GError **error);
 void hv_memory_end(GstMemory *memory, HvStream *stream, HvAccess access);
+
+/* A note of something that was worked out from the content, which lasts until that is written. A
+ * memory that is from no such pool, or is a part of one, has none. The caller owns its reference.
+ */
+void hv_memory_set_note(GstMemory *memory, GBytes *note);
+GBytes *hv_memory_get_note(GstMemory *memory);
 
 /* Why the last CPU map of @memory failed. Returns FALSE. */
 gboolean hv_memory_explain(GstMemory *memory, GError **error);

@@ -7,9 +7,9 @@
 typedef struct {
   HvPlan public;
   const HvPlanSpec *spec;
-  char *failure; /* how its errors begin */
-  HvJob job;     /* whose own stream the runtime works on */
-  OrtSessionOptions *options;
+  char *failure;                 /* how its errors begin */
+  HvJob job;                     /* whose own stream the runtime works on */
+  OrtSessionOptions *options[2]; /* with channels last, and without */
   OrtRunOptions *run_options;
   OrtSession *session;
   OrtMemoryInfo *memory;
@@ -31,7 +31,7 @@ static HvShape batch_of(const HvShape *row, guint size) {
 
 /* With every dimension known, the runtime folds the arithmetic on shapes, which runs on the host.
  */
-static OrtStatus *fix_dims(const Plan *plan, const HvShape *shape) {
+static OrtStatus *fix_dims(const Plan *plan, OrtSessionOptions *options, const HvShape *shape) {
   char *const *names = plan->spec->model->input.dim_names;
   OrtStatus *status = NULL;
   for (guint i = 0; i < shape->rank && !status; i++) {
@@ -39,8 +39,8 @@ static OrtStatus *fix_dims(const Plan *plan, const HvShape *shape) {
     for (guint k = 0; k < shape->rank; k++)
       namesakes += g_strcmp0(names[i], names[k]) == 0;
     if (names[i] && namesakes == 1)
-      status = plan->spec->ort->api->AddFreeDimensionOverrideByName(plan->options, names[i],
-                                                                    shape->dims[i]);
+      status =
+          plan->spec->ort->api->AddFreeDimensionOverrideByName(options, names[i], shape->dims[i]);
   }
   return status;
 }
@@ -49,10 +49,13 @@ static gboolean set_options(Plan *plan, GError **error) {
   const HvPlanSpec *spec = plan->spec;
   const OrtApi *api = spec->ort->api;
   HvShape shape = batch_of(&spec->row, plan->public.size);
+  for (guint i = 0; i < G_N_ELEMENTS(plan->options); i++) {
+    if (!check(plan, api->CreateSessionOptions(&plan->options[i]), error) ||
+        !check(plan, fix_dims(plan, plan->options[i], &shape), error))
+      return FALSE;
+  }
   return hv_shape_check_size(&shape, error) && hv_job_init(&plan->job, spec->device, error) &&
-         check(plan, api->CreateSessionOptions(&plan->options), error) &&
          check(plan, api->CreateRunOptions(&plan->run_options), error) &&
-         check(plan, fix_dims(plan, &shape), error) &&
          (!plan->public.queues ||
           check(plan,
                 api->AddRunConfigEntry(plan->run_options, "disable_synchronize_execution_providers",
@@ -93,7 +96,8 @@ void hv_plan_free(HvPlan *public) {
   g_clear_pointer(&plan->session, api->ReleaseSession);
   g_clear_pointer(&plan->memory, api->ReleaseMemoryInfo);
   g_clear_pointer(&plan->run_options, api->ReleaseRunOptions);
-  g_clear_pointer(&plan->options, api->ReleaseSessionOptions);
+  for (guint i = 0; i < G_N_ELEMENTS(plan->options); i++)
+    g_clear_pointer(&plan->options[i], api->ReleaseSessionOptions);
   g_ptr_array_unref(plan->buffers);
   hv_job_clear(&plan->job);
   g_free((gpointer)plan->output_names);
@@ -106,7 +110,8 @@ void hv_plan_free(HvPlan *public) {
 void hv_plan_cancel(HvPlan *public) {
   Plan *plan = (Plan *)public;
   const OrtApi *api = plan->spec->ort->api;
-  check(plan, api->SessionOptionsSetLoadCancellationFlag(plan->options, true), NULL);
+  for (guint i = 0; i < G_N_ELEMENTS(plan->options); i++)
+    check(plan, api->SessionOptionsSetLoadCancellationFlag(plan->options[i], true), NULL);
   check(plan, api->RunOptionsSetTerminate(plan->run_options), NULL);
 }
 
@@ -195,27 +200,38 @@ static gboolean warm_up(Plan *plan, GError **error) {
   return ok;
 }
 
+/* Makes the runtime's session, and runs it once, into outputs of its own. */
+static gboolean try_session(Plan *plan, gboolean channels_last, GError **error) {
+  const HvPlanSpec *spec = plan->spec;
+  const HvOrt *ort = spec->ort;
+  OrtSessionOptions *options = plan->options[!channels_last];
+  HvShape shape = batch_of(&spec->row, plan->public.size);
+  g_autofree char *cache_key = g_strconcat(spec->model->checksum, hv_shape_text(&shape).text, NULL);
+  HvProviderSettings settings = {spec->provider, spec->device, plan->job.own,
+                                 g_strcanon(cache_key, G_CSET_a_2_z G_CSET_DIGITS, '-'),
+                                 channels_last};
+  g_clear_pointer(&plan->session, ort->api->ReleaseSession);
+  if (!hv_ort_add_provider(ort, options, &settings, error) ||
+      !check(plan, ort->api->CreateSession(ort->env, spec->model->path, options, &plan->session),
+             error))
+    return FALSE;
+  GstClockTime start = gst_util_get_timestamp();
+  gboolean ok = run_and_wait(plan, error);
+  plan->public.run_time = gst_util_get_timestamp() - start;
+  return ok;
+}
+
 gboolean hv_plan_load(HvPlan *public, GError **error) {
   Plan *plan = (Plan *)public;
   const HvPlanSpec *spec = plan->spec;
-  const HvOrt *ort = spec->ort;
-  HvShape shape = batch_of(&spec->row, public->size);
-  g_autofree char *cache_key = g_strconcat(spec->model->checksum, hv_shape_text(&shape).text, NULL);
-  HvProviderSettings settings = {spec->provider, spec->device, plan->job.own,
-                                 g_strcanon(cache_key, G_CSET_a_2_z G_CSET_DIGITS, '-'), TRUE};
   public->input.row = spec->row;
-  if (!hv_ort_add_provider(ort, plan->options, &settings, error) ||
-      !check(plan,
-             ort->api->CreateSession(ort->env, spec->model->path, plan->options, &plan->session),
-             error) ||
-      !check(plan, hv_ort_new_memory_info(ort, spec->device, &plan->memory), error) ||
+  if (!check(plan, hv_ort_new_memory_info(spec->ort, spec->device, &plan->memory), error) ||
       !bind(plan, &public->input, &plan->input, FALSE, error))
     return FALSE;
-
-  GstClockTime start = gst_util_get_timestamp();
-  if (!run_and_wait(plan, error))
+  /* CUDA is faster with channels last, but has not every operator in that form. */
+  if (!(spec->provider == HV_PROVIDER_CUDA && try_session(plan, TRUE, NULL)) &&
+      !try_session(plan, FALSE, error))
     return FALSE;
-  public->run_time = gst_util_get_timestamp() - start;
   for (guint i = 0; i < spec->model->n_outputs; i++) {
     if (!bind_output(plan, i, error))
       return FALSE;

@@ -1,30 +1,14 @@
-/* A session's thread: forms batches, queues them, and reports them done. A batch is gathered into
- * its plan's input and scattered from its outputs on one stream, so two can be under way. */
+/* A session's thread: forms batches, keeps up to two under way, and reports them done. */
+#include "inference/batch.h"
 #include "inference/session-private.h"
-#include "ops/copy-op.h"
 
 /* A batch that takes less than this is polled for, since a sleep would add a good part to it. */
 #define SPIN_US 500
 
 typedef struct {
-  HvClient *client;
-  HvRequest *request;
-  guint index;
-  GError *error;
-} Row;
-
-typedef struct {
-  HvPlan *plan;
-  GArray *rows;
-  HvFence fence;
-} Batch;
-
-typedef struct {
   HvSession *session;
-  HvJob job;
-  HvCopier copier;
-  GArray *copies;
-  Batch batches[2];
+  HvBatcher batcher;
+  HvBatch batches[2];
   guint oldest, flying;
 } Runner;
 
@@ -48,14 +32,16 @@ static HvPlan *choose_plan(HvSession *session, guint rows, guint most) {
   return chosen;
 }
 
-static void take_rows(HvSession *session, Batch *batch, guint count) {
+static void take_rows(HvSession *session, HvBatch *batch, guint count) {
   session->batches++;
   session->rows += count;
   session->waiting -= count;
   while (batch->rows->len < count) {
     HvClient *client = g_queue_pop_head(&session->turns);
     HvRequest *request = g_queue_peek_head(&client->requests);
-    Row row = {g_atomic_rc_box_acquire(client), hv_request_ref(request), request->taken++, NULL};
+    HvBatchRow row = {.client = g_atomic_rc_box_acquire(client),
+                      .request = hv_request_ref(request),
+                      .index = request->taken++};
     g_array_append_val(batch->rows, row);
     client->rows++;
     client->batches += client->last_batch != session->batches;
@@ -65,50 +51,6 @@ static void take_rows(HvSession *session, Batch *batch, guint count) {
     if (!g_queue_is_empty(&client->requests))
       g_queue_push_tail(&session->turns, client);
   }
-}
-
-static void clear_row(gpointer data) {
-  Row *row = data;
-  hv_request_unref(row->request);
-  g_atomic_rc_box_release(row->client);
-  g_clear_error(&row->error);
-}
-
-/* Notes the copy between place @place of @binding and row @index of @buffer. */
-static void add_copy(Runner *runner, const HvBinding *binding, guint place, Row *row,
-                     GstBuffer *buffer, HvAccess access) {
-  if (!buffer || row->error)
-    return;
-  gsize bytes = hv_shape_bytes(&binding->row);
-  guint8 *bound = binding->data + place * bytes;
-  guint8 *own =
-      hv_job_access_range(&runner->job, buffer, row->index * bytes, bytes, access, &row->error);
-  HvCopy copy = {access == HV_READ ? own : bound, access == HV_READ ? bound : own, (i64)bytes};
-  if (own)
-    g_array_append_val(runner->copies, copy);
-}
-
-static gboolean run_copies(Runner *runner, GError **error) {
-  gboolean ok = hv_copier_run(&runner->copier, &runner->job, (const HvCopy *)runner->copies->data,
-                              runner->copies->len, error);
-  g_array_set_size(runner->copies, 0);
-  return ok;
-}
-
-static gboolean queue_batch(Runner *runner, Batch *batch, GError **error) {
-  HvPlan *plan = batch->plan;
-  HvJob *job = &runner->job;
-  Row *rows = (Row *)batch->rows->data;
-  gboolean ok = hv_job_begin_alone(job, error);
-  for (guint r = 0; ok && r < batch->rows->len; r++)
-    add_copy(runner, &plan->input, r, &rows[r], rows[r].request->input, HV_READ);
-  ok = ok && run_copies(runner, error) && hv_plan_run(plan, job, error);
-  for (guint i = 0; i < runner->session->spec.model->n_outputs; i++) {
-    for (guint r = 0; ok && r < batch->rows->len; r++)
-      add_copy(runner, &plan->outputs[i], r, &rows[r], rows[r].request->outputs[i], HV_WRITE);
-  }
-  return hv_job_end(job, ok && run_copies(runner, error), error) &&
-         (!job->device || hv_fence_set(&batch->fence, job->own, error));
 }
 
 /* Starts a batch if the device is idle, or behind the running one if it is full. */
@@ -121,12 +63,12 @@ static gboolean start_batch(Runner *runner) {
   if (runner->flying > 0 && (rows < most || !plan->queues))
     return FALSE;
 
-  Batch *batch = &runner->batches[(runner->oldest + runner->flying++) % 2];
+  HvBatch *batch = &runner->batches[(runner->oldest + runner->flying++) % 2];
   batch->plan = plan;
   take_rows(session, batch, MIN(rows, plan->size));
   GError *error = NULL;
   g_mutex_unlock(&session->lock);
-  queue_batch(runner, batch, &error);
+  hv_batch_queue(batch, &runner->batcher, &error);
   g_mutex_lock(&session->lock);
   if (error)
     hv_session_fail(session, error);
@@ -135,16 +77,16 @@ static gboolean start_batch(Runner *runner) {
 
 static void finish_batch(Runner *runner) {
   HvSession *session = runner->session;
-  Batch *batch = &runner->batches[runner->oldest];
+  HvBatch *batch = &runner->batches[runner->oldest];
   GError *error = NULL;
   g_mutex_unlock(&session->lock);
   gboolean is_brief = runner->flying == 1 && batch->plan->run_time < SPIN_US * GST_USECOND;
-  hv_fence_wait(&batch->fence, is_brief ? SPIN_US : 0, &error);
+  hv_batch_wait(batch, is_brief ? SPIN_US : 0, &error);
   g_mutex_lock(&session->lock);
   if (error)
     hv_session_fail(session, error);
   for (guint r = 0; r < batch->rows->len && !session->error; r++) {
-    const Row *row = &g_array_index(batch->rows, Row, r);
+    const HvBatchRow *row = &g_array_index(batch->rows, HvBatchRow, r);
     if (row->client->callback && (row->error || ++row->request->finished == row->request->rows))
       row->client->callback(row->client->data, row->error ? NULL : row->request, row->error);
   }
@@ -156,15 +98,12 @@ static void finish_batch(Runner *runner) {
 }
 
 void hv_session_run(HvSession *session) {
-  Runner runner = {.session = session, .copies = g_array_new(FALSE, FALSE, sizeof(HvCopy))};
-  for (guint i = 0; i < 2; i++) {
-    runner.batches[i].rows = g_array_new(FALSE, FALSE, sizeof(Row));
-    g_array_set_clear_func(runner.batches[i].rows, clear_row);
-  }
+  Runner runner = {.session = session};
+  hv_batch_init(&runner.batches[0]);
+  hv_batch_init(&runner.batches[1]);
   GError *error = NULL;
   g_mutex_unlock(&session->lock);
-  gboolean ok = hv_job_init(&runner.job, session->spec.device, &error) &&
-                hv_copier_init(&runner.copier, session->spec.device, &error);
+  gboolean ok = hv_batcher_init(&runner.batcher, &session->spec, &error);
   g_mutex_lock(&session->lock);
   if (!ok)
     hv_session_fail(session, error);
@@ -179,9 +118,8 @@ void hv_session_run(HvSession *session) {
   }
 
   g_mutex_unlock(&session->lock);
-  hv_job_clear(&runner.job);
-  g_array_unref(runner.copies);
-  g_array_unref(runner.batches[0].rows);
-  g_array_unref(runner.batches[1].rows);
+  hv_batcher_clear(&runner.batcher);
+  hv_batch_clear(&runner.batches[0]);
+  hv_batch_clear(&runner.batches[1]);
   g_mutex_lock(&session->lock);
 }

@@ -28,6 +28,7 @@ static void clear_request(gpointer data) {
   for (guint i = 0; i < request->n_outputs; i++)
     gst_clear_buffer(&request->outputs[i]);
   g_free((gpointer)request->outputs);
+  g_free(request->scores);
 }
 
 void hv_request_unref(HvRequest *request) {

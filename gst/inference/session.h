@@ -6,8 +6,16 @@
 #pragma once
 
 #include "inference/plan.h"
+#include "ops/classify-op.h"
 
 #define HV_MAX_BATCH 1024
+
+/* The best classes of an output, to be found for a whole batch at once: hipclassify then needs
+ * neither a launch nor a wait for each frame. None with a k of 0. */
+typedef struct {
+  guint output;
+  HvClassifyArgs args;
+} HvRanking;
 
 /* Rows to be run. Reference counted, with hv_request_ref(). */
 typedef struct {
@@ -15,7 +23,9 @@ typedef struct {
   guint rows;
   guint n_outputs;
   GstBuffer **outputs; /* to be filled, with NULL for one that is not wanted */
+  HvRanking ranking;
   /* The session's: */
+  HvScore *scores;
   guint taken, finished;
   /* The lane's: */
   gboolean done;

@@ -3,7 +3,7 @@
 #include "error.h"
 
 void hv_wishes_collect(HvWishes *wishes, GstPad *srcpad) {
-  *wishes = (HvWishes){g_ptr_array_new_with_free_func((GDestroyNotify)hv_model_unref), NULL};
+  *wishes = (HvWishes){.models = g_ptr_array_new_with_free_func((GDestroyNotify)hv_model_unref)};
   g_autoptr(GstQuery) query = gst_query_new_custom(
       GST_QUERY_CUSTOM, gst_structure_new(HV_WISH_QUERY, "wishes", G_TYPE_POINTER, wishes, NULL));
   gst_pad_peer_query(srcpad, query);
@@ -14,14 +14,40 @@ void hv_wishes_clear(HvWishes *wishes) {
   g_clear_pointer(&wishes->lane, hv_lane_unref);
 }
 
+static HvWishes *wishes_of(GstQuery *query) {
+  return g_value_get_pointer(gst_structure_get_value(gst_query_get_structure(query), "wishes"));
+}
+
 void hv_wishes_add(GstQuery *query, HvModel *model, HvLane *lane) {
-  HvWishes *wishes;
-  if (!gst_structure_get(gst_query_get_structure(query), "wishes", G_TYPE_POINTER, &wishes, NULL))
-    return;
+  HvWishes *wishes = wishes_of(query);
   g_ptr_array_add(wishes->models, hv_model_ref(model));
   g_clear_pointer(&wishes->lane, hv_lane_unref);
   if (wishes->models->len == 1)
     wishes->lane = hv_lane_ref(lane);
+}
+
+void hv_wishes_add_ranking(GstQuery *query, const char *tensor, guint top_k,
+                           HvActivation activation) {
+  HvWishes *wishes = wishes_of(query);
+  wishes->top_k = top_k;
+  wishes->activation = activation;
+  wishes->tensor = g_quark_from_string(tensor);
+}
+
+HvRanking hv_wishes_ranking(const HvWishes *wishes, const HvModel *model, const HvPlan *plan,
+                            const HvPort *outputs, guint first, guint count) {
+  for (guint i = first; i < first + count; i++) {
+    gint64 rows, classes;
+    if ((count == 1 || outputs[i].id == wishes->tensor) &&
+        hv_shape_rows_of_classes(&plan->outputs[i].row, &rows, &classes, NULL) && rows == 1)
+      return (HvRanking){i,
+                         {.classes = (int)classes,
+                          .k = (int)MIN(wishes->top_k, classes),
+                          .activation = wishes->activation == HV_ACTIVATION_AUTO
+                                            ? model->outputs[i].activation
+                                            : wishes->activation}};
+  }
+  return (HvRanking){0};
 }
 
 gboolean hv_wishes_resolve(const HvWishes *wishes, const HvPreprocess *user, HvPreprocess *result,

@@ -1,4 +1,5 @@
-/* What hiptensorconvert asks of the models downstream that caps cannot say. */
+/* What the readers of a tensor want that caps cannot say: models of hiptensorconvert, and
+ * hipclassify of hipinference. */
 #pragma once
 
 #include "inference/lane.h"
@@ -9,6 +10,10 @@
 typedef struct {
   GPtrArray *models; /* of HvModel: all that read the tensor */
   HvLane *lane;      /* if there is just one, what decides which frames it is run on; or NULL */
+  /* Of a hipclassify; 0 if there is none. */
+  guint top_k;
+  HvActivation activation;
+  GQuark tensor;
 } HvWishes;
 
 void hv_wishes_collect(HvWishes *wishes, GstPad *srcpad);
@@ -17,6 +22,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HvWishes, hv_wishes_clear)
 
 /* The query's handler then returns FALSE, so that a tee asks its other branches too. */
 void hv_wishes_add(GstQuery *query, HvModel *model, HvLane *lane);
+void hv_wishes_add_ranking(GstQuery *query, const char *tensor, guint top_k,
+                           HvActivation activation);
+
+/* What the session can do for a hipclassify, on one of the @count @outputs of @model from @first.
+ */
+HvRanking hv_wishes_ranking(const HvWishes *wishes, const HvModel *model, const HvPlan *plan,
+                            const HvPort *outputs, guint first, guint count);
 
 /* What the models state, under what the @user does. Fails where they disagree, and where nothing
  * says how a float input is normalised. */

@@ -64,3 +64,47 @@ gboolean hv_classify_run(const HvClassify *classify, HvJob *job, const HvClassif
     classify_on_cpu(classify->type, args, row);
   return TRUE;
 }
+
+typedef struct {
+  HvType type;
+  HvClassifyArgs args;
+  gint64 rows;
+  HvScore scores[];
+} Note;
+
+gboolean hv_classify_args_agree(const HvClassifyArgs *a, const HvClassifyArgs *b) {
+  return a->classes == b->classes && a->k == b->k && a->activation == b->activation;
+}
+
+void hv_classify_remember(GstBuffer *tensor, HvType type, const HvClassifyArgs *args, gint64 rows,
+                          const HvScore *scores) {
+  gsize bytes = rows * args->k * sizeof *scores;
+  Note *note = g_malloc(sizeof *note + bytes);
+  *note = (Note){type, *args, rows};
+  memcpy(note->scores, scores, bytes);
+  g_autoptr(GBytes) kept = g_bytes_new_take(note, sizeof *note + bytes);
+  hv_memory_set_note(gst_buffer_peek_memory(tensor, 0), kept);
+}
+
+static GstBuffer *recall(GstBuffer *tensor, HvType type, const HvClassifyArgs *args, gint64 rows) {
+  g_autoptr(GBytes) kept = gst_buffer_n_memory(tensor) == 1
+                               ? hv_memory_get_note(gst_buffer_peek_memory(tensor, 0))
+                               : NULL;
+  const Note *note = kept ? g_bytes_get_data(kept, NULL) : NULL;
+  return note && note->type == type && note->rows == rows &&
+                 hv_classify_args_agree(&note->args, args)
+             ? gst_buffer_new_memdup(note->scores, rows * args->k * sizeof(HvScore))
+             : NULL;
+}
+
+GstBuffer *hv_classify_tensor(const HvClassify *classify, HvJob *job, GstAllocator *pool,
+                              GstBuffer *tensor, HvClassifyArgs args, gint64 rows, GError **error) {
+  g_autoptr(GstBuffer) scores = recall(tensor, classify->type, &args, rows);
+  if (scores)
+    return g_steal_pointer(&scores);
+  scores = gst_buffer_new_allocate(pool, rows * args.k * sizeof(HvScore), NULL);
+  gboolean ok = (args.from = hv_job_access(job, tensor, HV_READ, error)) &&
+                (args.to = (HvScore *)hv_job_access(job, scores, HV_WRITE_TO_HOST, error)) &&
+                hv_classify_run(classify, job, &args, rows, error);
+  return hv_job_end(job, ok, error) ? g_steal_pointer(&scores) : NULL;
+}

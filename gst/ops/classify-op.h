@@ -16,3 +16,15 @@ gboolean hv_classify_init(HvClassify *classify, HvDevice *device, HvType type, G
 /* @args has 1 <= k <= classes. */
 gboolean hv_classify_run(const HvClassify *classify, HvJob *job, const HvClassifyArgs *args,
                          gint64 rows, GError **error);
+
+/* Whether the two give the same scores for the same values. */
+gboolean hv_classify_args_agree(const HvClassifyArgs *a, const HvClassifyArgs *b);
+
+/* Keeps the @scores that @args gave for @tensor with its memory, until that is written. */
+void hv_classify_remember(GstBuffer *tensor, HvType type, const HvClassifyArgs *args, gint64 rows,
+                          const HvScore *scores);
+
+/* The scores of @tensor, as HvScore [rows, k] on the host: those that were kept, or else new ones.
+ */
+GstBuffer *hv_classify_tensor(const HvClassify *classify, HvJob *job, GstAllocator *pool,
+                              GstBuffer *tensor, HvClassifyArgs args, gint64 rows, GError **error);

@@ -20,6 +20,7 @@ foreach name, suites : {
   'loading': ['threads'],
   'main-job': [],
   'process': [],
+  'ranking': ['threads'],
   'skipping': ['threads'],
   'streaming': ['threads'],
 }
