@@ -1,6 +1,6 @@
 #include "feed.h"
 
-#include <gst/check/gstharness.h>
+#include <gmodule.h>
 
 static GstBusSyncReply on_message(G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer watch) {
   g_autoptr(GError) error = NULL;
@@ -23,9 +23,11 @@ GstElement *launch(const char *description, void (*watch)(GstMessage *message)) 
   return pipeline;
 }
 
-/* The uploader lives on, as the buffers are its pool's. */
 static GstCaps *upload(Feed *feed, GstElement *pipeline, const char *name, GstCaps *caps) {
-  GstHarness *uploader = gst_harness_new(name);
+  g_autoptr(GstElementFactory) factory = gst_element_factory_find(name);
+  if (!factory)
+    give_up("no element \"%s\"", name);
+  GstHarness *uploader = feed->uploader = gst_harness_new(name);
   g_autoptr(GstBus) bus = gst_bus_new();
   gst_element_set_bus(uploader->element, bus);
   gst_harness_set_caps(uploader, gst_caps_ref(caps),
@@ -43,26 +45,43 @@ static GstCaps *upload(Feed *feed, GstElement *pipeline, const char *name, GstCa
       gst_element_set_context(pipeline, context);
     }
   }
+  gst_element_set_bus(uploader->element, NULL);
   return gst_pad_get_current_caps(uploader->sinkpad);
 }
 
-static void move_to_offered_memory(Feed *feed, GstCaps *caps, const guint8 *data, gsize size) {
+/* Replaces the memory of each buffer by a copy from @allocator. */
+static void copy_to(Feed *feed, GstAllocator *allocator) {
+  for (guint i = 0; i < feed->buffers->len; i++) {
+    GstBuffer *buffer = feed->buffers->pdata[i];
+    GstMemory *copy = gst_allocator_alloc(allocator, gst_buffer_get_size(buffer), NULL);
+    GstMapInfo map;
+    if (!gst_memory_map(copy, &map, GST_MAP_WRITE))
+      give_up("No memory for the input");
+    gst_buffer_extract(buffer, 0, map.data, map.size);
+    gst_memory_unmap(copy, &map);
+    gst_buffer_replace_all_memory(buffer, copy);
+  }
+}
+
+static void move_to_offered_memory(Feed *feed, GstCaps *caps) {
   g_autoptr(GstQuery) query = gst_query_new_allocation(caps, FALSE);
   g_autoptr(GstAllocator) allocator = NULL;
   if (gst_pad_peer_query(feed->pad, query) && gst_query_get_n_allocation_params(query) > 0)
     gst_query_parse_nth_allocation_param(query, 0, &allocator, NULL);
-  for (guint i = 0; i < feed->buffers->len; i++) {
-    gst_buffer_replace_all_memory(feed->buffers->pdata[i],
-                                  gst_allocator_alloc(allocator, size, NULL));
-    gst_buffer_fill(feed->buffers->pdata[i], 0, data + i * size, size);
-  }
+  copy_to(feed, allocator);
 }
 
-Feed feed_start(GstElement *pipeline, const char *caps_text, const char *memory, const guint8 *data,
-                gsize size, guint count) {
-  Feed feed = {gst_pad_new("feed", GST_PAD_SRC), g_ptr_array_new()};
+/* Each way of @memory copies @data. */
+static Feed start(GstElement *pipeline, const char *caps_text, const char *memory,
+                  const guint8 *data, gsize size, guint count, guint period) {
+  Feed feed = {.pad = gst_object_ref_sink(gst_pad_new("feed", GST_PAD_SRC)),
+               .buffers = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref)};
   for (guint i = 0; i < count; i++)
-    g_ptr_array_add(feed.buffers, gst_buffer_new_memdup(data + i * size, size));
+    g_ptr_array_add(feed.buffers, gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY,
+                                                              (gpointer)(data + i % period * size),
+                                                              size, 0, size, NULL, NULL));
+  if (g_str_equal(memory, "system"))
+    copy_to(&feed, NULL);
   g_autoptr(GstCaps) plain = gst_caps_from_string(caps_text);
   g_autoptr(GstCaps) caps = g_str_has_suffix(memory, "upload")
                                 ? upload(&feed, pipeline, memory, plain)
@@ -78,8 +97,28 @@ Feed feed_start(GstElement *pipeline, const char *caps_text, const char *memory,
   gst_pad_push_event(feed.pad, gst_event_new_caps(caps));
   gst_pad_push_event(feed.pad, gst_event_new_segment(&segment));
   if (g_str_equal(memory, "offered"))
-    move_to_offered_memory(&feed, caps, data, size);
+    move_to_offered_memory(&feed, caps);
   return feed;
+}
+
+Feed feed_start(GstElement *pipeline, const char *caps, const char *memory, const guint8 *data,
+                gsize size, guint count) {
+  return start(pipeline, caps, memory, data, size, count, count);
+}
+
+Feed feed_start_from_file(GstElement *pipeline, const char *caps, const char *memory,
+                          const char *input, gsize size, guint count, guint period) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new(input, FALSE, NULL);
+  if (!file || g_mapped_file_get_length(file) < size * period)
+    give_up("%s does not hold %u buffers of %" G_GSIZE_FORMAT " bytes", input, period, size);
+  return start(pipeline, caps, memory, (guint8 *)g_mapped_file_get_contents(file), size, count,
+               period);
+}
+
+void feed_clear(Feed *feed) {
+  g_clear_pointer(&feed->buffers, g_ptr_array_unref);
+  g_clear_pointer(&feed->uploader, gst_harness_teardown);
+  gst_clear_object(&feed->pad);
 }
 
 void feed_push(const Feed *feed, guint64 index) {
@@ -92,6 +131,27 @@ void feed_push(const Feed *feed, guint64 index) {
 void watch_output(GstElement *pipeline, GstPadProbeCallback seen, gpointer data) {
   g_autoptr(GstElement) last = gst_bin_get_by_name(GST_BIN(pipeline), "out");
   gst_pad_add_probe(last->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, seen, data, NULL);
+}
+
+void save_buffer(GstBuffer *buffer, const char *path) {
+  GstMapInfo map;
+  if (!gst_buffer_map(buffer, &map, GST_MAP_READ) ||
+      !g_file_set_contents_full(path, (char *)map.data, (gssize)map.size, 0, 0600, NULL))
+    give_up("The result could not be saved");
+  gst_buffer_unmap(buffer, &map);
+}
+
+void *find_in_runtime(GstHipVendor vendor, const char *name) {
+  g_autofree char *symbol =
+      g_strconcat(vendor == GST_HIP_VENDOR_NVIDIA ? "cuda" : "hip", name, NULL);
+  void *function;
+  if (!g_module_symbol(g_module_open(NULL, 0), symbol, &function))
+    give_up("The GPU's runtime has no %s", symbol);
+  return function;
+}
+
+double seconds_since(GstClockTime start) {
+  return (double)(gst_util_get_timestamp() - start) / GST_SECOND;
 }
 
 static int compare(const void *a, const void *b) {

@@ -1,7 +1,8 @@
 /* Input for the benchmarks, which drive the built plugin through its pads. */
 #pragma once
 
-#include <gst/gst.h>
+#include <gst/check/gstharness.h>
+#include <gst/hip/gsthip.h>
 
 /* Ends the program with a message. */
 #define give_up(...) (g_printerr(__VA_ARGS__), g_printerr("\n"), exit(1))
@@ -14,6 +15,7 @@ GstElement *launch(const char *description, void (*watch)(GstMessage *message));
 typedef struct {
   GstPad *pad;
   GPtrArray *buffers;
+  GstHarness *uploader; /* lives on, as the buffers are its pool's */
 } Feed;
 
 /* Makes @count buffers of @size bytes each from @data, for @caps, and starts @pipeline. @memory
@@ -22,10 +24,24 @@ typedef struct {
 Feed feed_start(GstElement *pipeline, const char *caps, const char *memory, const guint8 *data,
                 gsize size, guint count);
 
+/* The same from the file @input, which is read from its start again after every @period buffers. */
+Feed feed_start_from_file(GstElement *pipeline, const char *caps, const char *memory,
+                          const char *input, gsize size, guint count, guint period);
+
+void feed_clear(Feed *feed);
+
 void feed_push(const Feed *feed, guint64 index);
 
 /* Calls @seen for each buffer that reaches the element called "out". */
 void watch_output(GstElement *pipeline, GstPadProbeCallback seen, gpointer data);
+
+void save_buffer(GstBuffer *buffer, const char *path);
+
+/* A function that libgsthip does not wrap, by its name after "hip" or "cuda". */
+void *find_in_runtime(GstHipVendor vendor, const char *name);
+
+/* @start is from gst_util_get_timestamp(). */
+double seconds_since(GstClockTime start);
 
 /* Sorts @values. */
 double median(double *values, guint count);

@@ -1,61 +1,128 @@
-"""The K rows: GPU time of each operation, through its element, beside its peers and the copy rate."""
+"""The K rows: the GPU time of each operation through its element, beside peers and a copy."""
 
+import contextlib
 import importlib
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 
-import numpy as np
-
+import checks
+import peers
 import workloads as w
-from programs import SINK, measure
+from programs import SINK, UnavailableError, kernel_time, scratch
 
-PEERS = {"peer_torch": "PyTorch", "peer_jax": "XLA", "peer_npp": "NPP"}
+# Without events, XLA cannot be timed on what takes less than a launch from Python.
+XLA_OPERATIONS = ("convert", "brightness", "argmax", "isinf")
 
 
-@cache
 def peer(module):
+    """A peer that runs in this process, or None if it is absent."""
     try:
         return importlib.import_module(module)
     except ImportError:
         return None
 
 
+def run_element(settings, workload, backend="hip", sink=SINK, **case):
+    pipeline = f"{workload.element} name=in backend={backend} ! {workload.wanted} ! {sink}"
+    case = workload.feed | {"input": workload.source, "pipeline": pipeline} | case
+    return kernel_time(settings.build, backend, **case)
+
+
+def check_classes(settings, workload):
+    lines = scratch() / "classes"
+    lines.unlink(missing_ok=True)
+    run_element(settings, workload, sink=f'hipeventsink name=out location="{lines}"')
+    checks.classes_of_rows(workload, lines)
+
+
 @cache
 def copy_rate():
-    return peer("peer_torch") and peer("peer_torch").copy_rate()
+    return peers.call("peer_torch", "copy_rate")
 
 
-def check(workload, path):
-    """Whether the result could be checked. A wrong one ends the run."""
-    if workload.tolerance is None or not peer("peer_torch"):
-        return False
-    dtype, dims = workload.result
-    ours, theirs = np.fromfile(path, dtype).reshape(dims), peer("peer_torch").result(workload)
-    if workload.tolerance:
-        right = np.abs(ours.astype(np.float32) - theirs).max() <= workload.tolerance
-    else:
-        right = np.array_equal(ours, theirs)
-    if not right:
-        raise SystemExit(f"The result differs from PyTorch's: {workload.title}")
-    return True
+def measure(settings, workload, reference):
+    """The plugin's side of a row. `reference` gives a file with the right result.
+
+    Classes and draws are checked with NumPy instead.
+    """
+    result = scratch() / "result"
+    classifies = workload.operation == "classify"
+    ours = run_element(
+        settings, workload, runs=workload.runs, output=None if classifies else result
+    )
+    row = {"title": workload.title, "unit": "us", "ours": ours["us"], "peers": {}}
+    checks.judge(
+        row,
+        {
+            "classify": partial(check_classes, settings, workload),
+            "multinomial": partial(checks.draws, workload, result),
+        }.get(
+            workload.operation,
+            lambda: checks.same_values(
+                result, reference(), workload.result_type, workload.tolerance
+            ),
+        ),
+    )
+    # hipclassify passes its input on.
+    size = ours["read"] + (0 if classifies else ours["written"])
+    with peers.attempt(row, "the copy rate"), contextlib.suppress(peers.AbsentError):
+        row["limit"] = ("copy", size / copy_rate())
+    return row
+
+
+def torch_result(workload):
+    path = scratch() / "reference"
+    peers.call("peer_torch", "save_result", workload, path)
+    return path
+
+
+def peers_of(name):
+    """For each: its module, its process, its function and further arguments."""
+    operation = w.WORKLOADS[name].operation
+    found = {
+        "PyTorch": ("peer_torch", "", "time"),
+        "torch.compile": ("peer_torch", name, "time_compiled"),
+    }
+    if operation in XLA_OPERATIONS:
+        found["XLA"] = ("peer_jax", "", "time")
+    if operation == "convert":
+        found["NPP"] = ("peer_npp", "", "time", False)
+        found["NPP, resizing first"] = ("peer_npp", "", "time", True)
+    return found
+
+
+@cache
+def peer_time(name, title):
+    module, process, function, *arguments = peers_of(name)[title]
+    return peers.call(module, function, w.WORKLOADS[name].with_input(), *arguments, process=process)
+
+
+def prepare(names, settings):
+    """Starts the peers and has them compile, all at once, before anything is timed."""
+    names = [name for name in names if name in ROWS]
+    calls = {("peer_torch", ""): [("version",)]} if names else {}
+    for name in names if settings.peers else ():
+        for title, (module, process, *_) in peers_of(name).items():
+            if title != "PyTorch":
+                calls.setdefault((module, process), []).append(("prepare", w.WORKLOADS[name]))
+
+    def make_calls(module, process):
+        for call in calls[module, process]:
+            # The row meets the failure again, and reports it.
+            with contextlib.suppress(UnavailableError):
+                peers.call(module, *call, process=process)
+
+    with ThreadPoolExecutor(len(calls) + 1) as threads:
+        for key in calls:
+            threads.submit(make_calls, *key)
+        threads.submit(lambda: [w.WORKLOADS[name].with_input() for name in names])
 
 
 def run(name, settings):
-    workload = w.WORKLOADS[name]
-    source, result = settings.scratch / "input", settings.scratch / "result"
-    workload.input.tofile(source)
-    if workload.operation == "convert":
-        feed = (w.NV12, "hipupload", source, w.FRAMES)
-    else:
-        feed = (w.tensor_caps(workload.dtype, workload.dims), "offered", source, 1)
-    wanted = w.tensor_caps(*workload.result) if workload.result else "tensor/strided"
-    pipeline = f"{workload.elements} ! {wanted} ! {SINK}"
-    row = {"title": workload.title, "unit": "us", "peers": {}}
-    row["ours"] = measure(settings.build, "kernel-time", *feed, pipeline, result)["us"]
-    row["checked"] = check(workload, result)
-    if copy_rate():
-        row["limit"] = ("copy", workload.bytes / copy_rate())
-    for module, title in PEERS.items() if settings.peers else ():
-        row["peers"] |= peer(module).times(workload) if peer(module) else {title: None}
+    workload = w.WORKLOADS[name].with_input()
+    row = measure(settings, workload, partial(torch_result, workload))
+    for title in peers_of(name) if settings.peers else ():
+        peers.add(row, title, partial(peer_time, name, title))
     return row
 
 

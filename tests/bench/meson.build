@@ -1,5 +1,8 @@
-feed = static_library('feed', 'feed.c', dependencies: check_dep)
-foreach name : ['cpu-time', 'kernel-time', 'model-alone', 'stream-rate']
+feed = static_library('feed', 'feed.c',
+  include_directories: library_include,
+  dependencies: [check_dep, gst_deps],
+)
+foreach name : ['cpu-time', 'footprint', 'kernel-time', 'model-alone', 'stream-rate']
   executable(name, f'@name@.c',
     link_with: feed,
     include_directories: library_include,

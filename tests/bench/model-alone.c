@@ -1,12 +1,11 @@
 /* ONNX Runtime's CUDA provider on a float16 classifier of 224x224 pictures, with nothing around it.
  *
- *   model-alone MODEL BATCH default|tuned
+ *   model-alone MODEL BATCH default|tuned|start
  *
  * Input and output stay on the device. Tuned is with the runtime's own CUDA graph and channels
  * last. Prints the rate of runs queued back to back, and the median time of one that is waited for.
- */
+ * With start, prints only the seconds until the default settings give their first result. */
 #include <gmodule.h>
-#include <gst/hip/gsthip.h>
 #include <onnxruntime_c_api.h>
 #include <unistd.h>
 
@@ -57,11 +56,10 @@ static OrtValue *new_tensor(const int64_t *dims, size_t rank) {
   for (size_t i = 0; i < count; i++)
     noise[i] = (g_random_int() & 0x8fff) | 0x3000;
   void *data;
-  hipError_t (*copy)(void *, const void *, size_t, int);
+  hipError_t (*copy)(void *, const void *, size_t, int) = find_in_runtime(VENDOR, "Memcpy");
   OrtMemoryInfo *memory;
   OrtValue *value;
-  if (!g_module_symbol(g_module_open(NULL, 0), "cudaMemcpy", (gpointer *)&copy) ||
-      HipMalloc(VENDOR, &data, 2 * count) != hipSuccess ||
+  if (HipMalloc(VENDOR, &data, 2 * count) != hipSuccess ||
       copy(data, noise, 2 * count, hipMemcpyDefault) != hipSuccess)
     give_up("No device memory");
   check(api->CreateMemoryInfo("Cuda", OrtDeviceAllocator, 0, OrtMemTypeDefault, &memory));
@@ -72,9 +70,10 @@ static OrtValue *new_tensor(const int64_t *dims, size_t rank) {
 
 int main(int argc, char **argv) {
   gst_init(&argc, &argv);
+  GstClockTime began = gst_util_get_timestamp();
   hipStream_t stream;
   if (argc != 4)
-    give_up("usage: model-alone MODEL BATCH default|tuned");
+    give_up("usage: model-alone MODEL BATCH default|tuned|start");
   if (!gst_hip_load_library(VENDOR) || HipStreamCreate(VENDOR, &stream) != hipSuccess)
     give_up("There is no NVIDIA GPU");
   open_runtime();
@@ -93,13 +92,17 @@ int main(int argc, char **argv) {
     GstClockTime start = gst_util_get_timestamp();
     check(api->RunWithBinding(session, options, binding));
     HipStreamSynchronize(VENDOR, stream);
-    times[run] = (double)(gst_util_get_timestamp() - start) / 1000;
+    times[run] = seconds_since(start) * 1e6;
+    if (g_str_equal(argv[3], "start")) {
+      g_print("{\"s\": %.3f}\n", seconds_since(began));
+      _exit(0);
+    }
   }
   GstClockTime start = gst_util_get_timestamp();
   for (guint run = 0; run < RUNS; run++)
     check(api->RunWithBinding(session, options, binding));
   HipStreamSynchronize(VENDOR, stream);
-  double seconds = (double)(gst_util_get_timestamp() - start) / GST_SECOND;
+  double seconds = seconds_since(start);
   g_print("{\"fps\": %.0f, \"us\": %.1f}\n", RUNS * (double)batch / seconds, median(times, RUNS));
   _exit(0);
 }

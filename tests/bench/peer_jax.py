@@ -1,8 +1,8 @@
-"""JAX, compiled by XLA. It has no events, so it is timed by the clock over launches back to back."""
+"""JAX, compiled by XLA. It has no events, so it is timed by the clock over many launches."""
 
 import os
-import time
 from functools import partial
+from time import perf_counter
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
@@ -11,7 +11,8 @@ import jax.numpy as jnp
 
 import workloads as w
 
-RUNS = 200
+RUNS = 100
+COMPILED = {}
 
 if jax.default_backend() == "cpu":
     raise ImportError("JAX sees no GPU")
@@ -30,9 +31,9 @@ def convert(frames, size, antialias):
     return ((rgb - jnp.array(w.MEAN)) / jnp.array(w.STD)).astype(jnp.float16).transpose(0, 3, 1, 2)
 
 
-def brightness(images, planar):
+def brightness(images, axes):
     result = (images * jnp.float32(w.ALPHA) + w.BETA).round().clip(0, 255).astype(jnp.uint8)
-    return result.transpose(0, 3, 1, 2) if planar else result
+    return result.transpose(axes)
 
 
 def argmax(values, axis):
@@ -43,15 +44,25 @@ def isinf(values):
     return jnp.isinf(values)
 
 
-def times(workload):
-    """The workloads that take less than a launch from Python cannot be timed so."""
-    if workload.operation not in globals():
-        return {}
-    function = jax.jit(partial(globals()[workload.operation], **workload.options))
+def version():
+    return jax.__version__
+
+
+def prepare(workload):
+    if workload.title not in COMPILED:
+        function = jax.jit(partial(globals()[workload.operation], **workload.options))
+        values = jax.ShapeDtypeStruct(workload.dims, workload.dtype)
+        COMPILED[workload.title] = function.lower(values).compile()
+
+
+def time(workload):
+    prepare(workload)
+    function = COMPILED[workload.title]
     inputs = [jnp.array(workload.input) for _ in range(2)]
-    function(inputs[0]).block_until_ready()
-    start = time.perf_counter()
-    for run in range(RUNS):
-        result = function(inputs[run % 2])
-    result.block_until_ready()
-    return {"XLA": (time.perf_counter() - start) / RUNS * 1e6}
+    # The allocator grows while the first launches queue up.
+    for _ in range(2):
+        start = perf_counter()
+        for run in range(RUNS):
+            result = function(inputs[run % 2])
+        result.block_until_ready()
+    return (perf_counter() - start) / RUNS * 1e6

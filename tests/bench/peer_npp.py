@@ -1,7 +1,8 @@
 """NVIDIA's NPP on the conversions, with PyTorch's memory and timing.
 
-NPP has no float16 output and no widened bilinear filter: it makes float32, with its area filter for
-antialiasing, and leaves out the brightness. The batch is one tall picture, so each step is one call.
+NPP has no float16 output and no widened bilinear filter: it makes float32, with its area filter
+for antialiasing, and leaves out the brightness. The batch is one tall picture, so each step is one
+call.
 """
 
 import ctypes
@@ -82,9 +83,16 @@ def empty(*dims, dtype=torch.uint8):
     return torch.empty(dims, dtype=dtype, device="cuda")
 
 
-def times(workload):
-    if workload.operation != "convert":
-        return {}
+def version():
+    LIBRARIES[0].nppGetLibVersion.restype = ctypes.POINTER(c_int * 3)
+    return ".".join(map(str, LIBRARIES[0].nppGetLibVersion().contents))
+
+
+def prepare(_workload):
+    torch.zeros(1, device="cuda")
+
+
+def time(workload, resizes_planes):
     height, width = workload.options["size"]
     method = SUPER if workload.options["antialias"] else LINEAR
     tall, small_tall = w.FRAMES * w.HEIGHT, w.FRAMES * height
@@ -95,7 +103,8 @@ def times(workload):
 
     def normalise():
         for source, plane, mean, std in zip(planar, result, w.MEAN, w.STD, strict=True):
-            call("Scale_8u32f_C1R", source, plane, small, c_float(-mean / std), c_float((1 - mean) / std))
+            black, white = c_float(-mean / std), c_float((1 - mean) / std)
+            call("Scale_8u32f_C1R", source, plane, small, black, white)
 
     def colours_first(frames):
         call("NV12ToRGB_709CSC_8u_P2C3R", [frames[:tall], frames[tall:]], rgb, size_of(rgb))
@@ -113,5 +122,5 @@ def times(workload):
         call("YCbCrToRGB_8u_P3R", list(small_yuv), list(planar), small)
         normalise()
 
-    frames = on_device(workload).view(-1, w.WIDTH)
-    return {"NPP": min(gpu_time(way, frames) for way in (colours_first, planes_first))}
+    way = planes_first if resizes_planes else colours_first
+    return gpu_time(way, on_device(workload).view(-1, w.WIDTH), workload.runs)

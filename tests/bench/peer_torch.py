@@ -1,27 +1,39 @@
 """PyTorch, eager and compiled. Its eager results are also what the plugin's are checked against."""
 
 import itertools
+import os
 import statistics
 from functools import partial
+
+# Each compilation has a process already.
+os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
 
 import torch
 import torch.nn.functional as functional
 
 import workloads as w
 
-RUNS = 41
 HOLD_CYCLES = 2_000_000
+FLUSH_BYTES = 128 << 20
+COMPILED = {}
 
 if not torch.cuda.is_available():
     raise ImportError("PyTorch sees no GPU")
 
 
-def gpu_time(function, tensor):
+def version():
+    return f"{torch.__version__}, CUDA {torch.version.cuda}"
+
+
+def gpu_time(function, tensor, runs=11):
     """As kernel-time does it: two inputs in turn, queued behind a hold, between events."""
     inputs = itertools.cycle([tensor, tensor.clone()])
+    flushes = 2 * tensor.nbytes < FLUSH_BYTES
+    flushed = torch.empty(FLUSH_BYTES * flushes, dtype=torch.uint8, device="cuda")
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     times = []
-    for _ in range(RUNS):
+    for _ in range(runs):
+        flushed.zero_()
         torch.cuda._sleep(HOLD_CYCLES)
         start.record()
         function(next(inputs))
@@ -32,20 +44,28 @@ def gpu_time(function, tensor):
 
 
 def on_device(workload):
-    return torch.from_numpy(workload.input).cuda()
+    return torch.from_numpy(workload.input).view(getattr(torch, workload.dtype)).cuda()
 
 
 def copy_rate():
     """Bytes read and written in a microsecond."""
     source = torch.randint(0, 256, (1 << 30,), dtype=torch.uint8, device="cuda")
-    return 2 * source.numel() / gpu_time(torch.empty_like(source).copy_, source)
+    return 2 * source.nbytes / gpu_time(torch.empty_like(source).copy_, source)
+
+
+def upload_rate():
+    """Bytes from pinned memory in a microsecond."""
+    source = torch.zeros(1 << 28, dtype=torch.uint8, pin_memory=True)
+    target = source.cuda()
+    return source.nbytes / gpu_time(lambda to: to.copy_(source, non_blocking=True), target)
 
 
 def convert(frames, size, antialias):
     """Resizes the planes first, so that the colours are worked out on the small picture."""
     resize = partial(functional.interpolate, size=size, mode="bilinear", antialias=antialias)
-    luma = resize(frames[:, None, : w.HEIGHT].float())[:, 0].sub(16) * (255 / 219)
-    pairs = frames[:, w.HEIGHT :].unflatten(2, (-1, 2)).permute(0, 3, 1, 2)
+    height = frames.shape[1] * 2 // 3
+    luma = resize(frames[:, None, :height].float())[:, 0].sub(16) * (255 / 219)
+    pairs = frames[:, height:].unflatten(2, (-1, 2)).permute(0, 3, 1, 2)
     blue, red = resize(pairs.float()).sub(128).mul(255 / 224).unbind(1)
     colours = (luma + 1.5748 * red, luma - 0.187324 * blue - 0.468124 * red, luma + 1.8556 * blue)
     channels = [
@@ -55,21 +75,24 @@ def convert(frames, size, antialias):
     return torch.stack(channels, 1).half()
 
 
-def brightness(images, planar):
-    result = images.float().mul(w.ALPHA).add(w.BETA).round().clamp(0, 255).byte()
-    return result.permute(0, 3, 1, 2).contiguous() if planar else result
+def brightness(images, axes):
+    if images.is_floating_point():
+        result = images.mul(w.ALPHA).add(w.BETA / 255).clamp(0, 1)
+    else:
+        result = images.mul(w.ALPHA).add(w.BETA).round().clamp(0, 255).byte()
+    return result.permute(axes).contiguous()
 
 
 def argmax(values, axis):
-    return values.argmax(axis).int()
+    return values.argmax(axis)
 
 
-def classify(logits):
-    return logits.softmax(1).topk(w.TOP_K)
+def classify(logits, top_k):
+    return logits.softmax(1).topk(top_k)
 
 
-def multinomial(logits):
-    return logits.softmax(1).multinomial(w.SAMPLES, replacement=True)
+def multinomial(logits, samples):
+    return logits.softmax(1).multinomial(samples, replacement=True)
 
 
 def isinf(values):
@@ -80,12 +103,26 @@ def formulation(workload):
     return partial(globals()[workload.operation], **workload.options)
 
 
-def result(workload):
-    return formulation(workload)(on_device(workload)).cpu().numpy()
+def save_result(workload, path):
+    result = formulation(workload)(on_device(workload)).cpu().numpy()
+    result.astype(workload.result_type, copy=False).tofile(path)
 
 
-def times(workload):
-    eager, tensor = formulation(workload), on_device(workload)
-    torch.compiler.reset()
-    compiled = torch.compile(eager, dynamic=False)
-    return {"PyTorch": gpu_time(eager, tensor), "torch.compile": gpu_time(compiled, tensor)}
+def time(workload):
+    return gpu_time(formulation(workload), on_device(workload), workload.runs)
+
+
+def prepare(workload):
+    """Compiles. The indices of argmax become the plugin's 32 bits, which is less to write."""
+    if workload.title not in COMPILED:
+        eager = formulation(workload)
+        function = (lambda values: eager(values).int()) if workload.operation == "argmax" else eager
+        compiled = torch.compile(function, dynamic=False)
+        compiled(torch.ones(workload.dims, dtype=getattr(torch, workload.dtype), device="cuda"))
+        torch.cuda.synchronize()
+        COMPILED[workload.title] = compiled
+
+
+def time_compiled(workload):
+    prepare(workload)
+    return gpu_time(COMPILED[workload.title], on_device(workload), workload.runs)

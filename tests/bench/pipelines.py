@@ -1,86 +1,120 @@
-"""The P rows: whole pipelines by the clock, beside their peers and limits."""
+"""The P rows: whole pipelines by the clock, beside their peers and limits.
 
-import shutil
-import subprocess
-import sys
-from functools import cache
-from pathlib import Path
+The results that are checked are those of the timed run; the reference is the CPU back end's.
+"""
+
+import shlex
+from functools import cache, partial
 
 import numpy as np
 
+import checks
+import kernels
+import peers
+import programs
+import scene
 import workloads as w
-from programs import SINK, UnavailableError, measure
+from programs import SINK, UnavailableError, measure, measure_once, scratch
 
-SMALL = "width=224,height=224"
-NORMALISE = f"mean={w.listed(w.MEAN)} std={w.listed(w.STD)}"
+CLASSES = 1000
+SCORE_TOLERANCE = 0.05  # between two runtimes' float16
+PEER_MEMORIES = {"hip": "HIPMemory", "cuda": "CUDAMemory"}
 
 
-def rate(settings, streams, elements, memory=None, caps=w.NV12):
-    feed = (caps, memory) if memory else ()
+def rate(settings, streams, elements, memory=None, *output):
+    feed = (w.NV12, memory, scene.frame(), *output) if memory else ()
     return measure(settings.build, "stream-rate", streams, f"{elements} ! {SINK}", *feed)
 
 
-def peer_rates(settings, peers, caps=w.NV12):
-    rates = {}
-    for name, (elements, memory) in peers.items() if settings.peers else ():
-        try:
-            rates[name] = rate(settings, 1, elements, memory, caps)["fps"]
-        except UnavailableError:
-            rates[name] = None
-    return rates
+def launch(description):
+    programs.run("gst-launch-1.0", "--no-fault", "-q", *shlex.split(description))
 
 
-def convert(dtype, properties):
-    return f"hiptensorconvert name=in {properties} ! {w.tensor_caps(dtype, (1, 3, 224, 224))}"
+def frame_source():
+    return f'filesrc location="{scene.frame()}" blocksize={scene.FRAME_BYTES} ! {w.NV12}'
+
+
+def converter(backend, dtype, properties):
+    caps = w.tensor_caps(dtype, (1, 3, 224, 224))
+    return f"hiptensorconvert name=in backend={backend} {properties} ! {caps}"
+
+
+@cache
+def cpu_tensor(dtype, properties):
+    path = scratch() / f"tensor-{dtype}"
+    launch(f'{frame_source()} ! {converter("cpu", dtype, properties)} ! filesink location="{path}"')
+    return path
+
+
+def conversion(settings, title, streams, memory, dtype, properties):
+    result = scratch() / "result"
+    ours = rate(settings, streams, converter("hip", dtype, properties), memory, result)
+    row = {"title": title, "unit": "fps", "ours": ours["fps"], "peers": {}}
+    checks.judge(
+        row,
+        lambda: checks.same_values(
+            result, cpu_tensor(dtype, properties), dtype, w.one_level(dtype)
+        ),
+    )
+    return row
+
+
+def scaler_rate(build, prefix, on_device):
+    scale = f"{prefix}convertscale add-borders=false"
+    head = f"{scale} name=in" if on_device else f"{prefix}upload name=in ! {scale}"
+    caps = f"video/x-raw(memory:{PEER_MEMORIES[prefix]}),format=RGBP,width=224,height=224"
+    feed = (w.NV12, f"{prefix}upload" if on_device else "system", scene.frame())
+    try:
+        return measure_once(build, "stream-rate", 1, f"{head} ! {caps} ! {SINK}", *feed)["fps"]
+    except UnavailableError as error:
+        if "no element" in str(error):
+            return None
+        raise
 
 
 def one_stream(name, settings):
-    on_device = name == "P1"
-    peers = {}
-    for prefix, memory in ("hip", "HIPMemory"), ("cuda", "CUDAMemory"):
-        scale = f"{prefix}convertscale add-borders=false"
-        head = f"{scale} name=in" if on_device else f"{prefix}upload name=in ! {scale}"
-        peers[f"{prefix}convertscale"] = (
-            f"{head} ! video/x-raw(memory:{memory}),format=RGBP,{SMALL}",
-            f"{prefix}upload" if on_device else "system",
-        )
     memory, place = {
         "P1": ("hipupload", "on the device"),
         "P2": ("system", "in ordinary memory"),
         "P2b": ("offered", "in the offered pool"),
     }[name]
-    ours = rate(settings, 1, convert("uint8", "backend=hip antialias=false"), memory)
-    return {
-        "title": f"one stream, 1080p NV12 {place} to 224x224 uint8",
-        "unit": "fps",
-        "ours": ours["fps"],
-        "peers": peer_rates(settings, peers),
-    }
+    title = f"one stream, 1080p NV12 {place} to 224x224 uint8"
+    row = conversion(settings, title, 1, memory, "uint8", "antialias=false")
+    for prefix in PEER_MEMORIES if settings.peers else ():
+        peer_rate = partial(scaler_rate, settings.build, prefix, name == "P1")
+        peers.add(row, f"{prefix}convertscale", peer_rate)
+    if name == "P2b":
+        with peers.attempt(row, "the upload rate"):
+            upload_rate = peers.call("peer_torch", "upload_rate")
+            row["limit"] = ("a pinned upload", upload_rate * 1e6 / scene.FRAME_BYTES)
+    return row
 
 
 def many_streams(_name, settings):
-    ours = rate(settings, w.FRAMES, convert("float16", f"backend=hip {NORMALISE}"), "hipupload")
-    return {"title": f"K1 as {w.FRAMES} streams", "unit": "fps", "ours": ours["fps"], "peers": {}}
+    title, properties = f"K1 as {w.FRAMES} streams", f"{w.LEVELS} {w.NORMALISE}"
+    row = conversion(settings, title, w.FRAMES, "hipupload", "float16", properties)
+    for peer in kernels.peers_of("K1") if settings.peers else ():
+        if peer.startswith("NPP"):
+            peers.add(row, peer, lambda peer=peer: w.FRAMES * 1e6 / kernels.peer_time("K1", peer))
+    return row
 
 
 @cache
-def model(scratch: Path, name):
-    """Float16, with random weights."""
-    sys.path.append(str(Path(__file__).parents[2] / "examples/demo"))
-    try:
-        import resnet
-    except ImportError as error:
-        raise UnavailableError(error) from error
-    path = scratch / f"{name}.onnx"
-    path.write_bytes(resnet.build(name, dtype=np.float16).SerializeToString())
-    return path
+def cpu_scores(source, network):
+    """Of every class, for the first frame."""
+    lines = scratch() / "classes"
+    lines.unlink(missing_ok=True)
+    classifier = scene.classifier(network, on_gpu=False, top_k=CLASSES)
+    launch(f'{source} ! {classifier} ! hipeventsink location="{lines}"')
+    scores = np.zeros(CLASSES)
+    for entry in checks.read_classes(lines)[0]:
+        scores[entry["index"]] = entry["score"]
+    return scores
 
 
-def classifier(path):
-    return (
-        f"hiptensorconvert name=in {NORMALISE} ! hipinference provider=cuda model={path}"
-        f" ! hipclassify top-k={w.TOP_K} ! video/x-raw(memory:HIPMemory);video/x-raw(memory:CUDAMemory)"
-    )
+def check_answers(answers, source, network):
+    for classes in answers or [[]]:
+        checks.best_classes(classes, cpu_scores(source, network), w.TOP_K, SCORE_TOLERANCE)
 
 
 def with_model(name, settings):
@@ -89,41 +123,32 @@ def with_model(name, settings):
         "P4": ("resnet18", w.FRAMES, 32, "fps"),
         "P6": ("resnet18", "latency", 1, "us"),
     }[name]
-    path = model(settings.scratch, network)
+    ours = rate(
+        settings, streams, f"{scene.classifier(network)} ! {scene.DEVICE_FRAMES}", "hipupload"
+    )
     what = "one frame to its message" if unit == "us" else f"{streams} streams on the device"
     row = {"title": f"{what}, {network} float16, top-{w.TOP_K}", "unit": unit, "peers": {}}
-    row["limit"] = ("tuned model", measure(settings.build, "model-alone", path, batch, "tuned")[unit])
-    ours = rate(settings, streams, classifier(path), "hipupload")
+    row |= {"ours": ours[unit], "cores": ours.get("cores")}
+    checks.judge(row, partial(check_answers, ours["answers"], frame_source(), network))
+    alone = partial(measure_once, settings.build, "model-alone", scene.model(network))
+    with peers.attempt(row, "the tuned model"):
+        row["limit"] = ("tuned model", alone(batch, "tuned")[unit])
     if settings.peers:
-        default = measure(settings.build, "model-alone", path, 1, "default")[unit]
-        row["peers"]["default ONNX Runtime, model alone"] = default
-    return row | {"ours": ours[unit], "cores": ours.get("cores")}
-
-
-def make_clip(path):
-    """Four seconds of a moving test picture, at a camera's bit rate."""
-    if not shutil.which("ffmpeg"):
-        raise UnavailableError("neither ffmpeg nor --clip is there to give H.264")
-    command = f"ffmpeg -v error -f lavfi -i testsrc2=s={w.WIDTH}x{w.HEIGHT}:r=30:d=4 -b:v 4M -bf 0"
-    subprocess.run([*command.split(), "-g", "30", "-pix_fmt", "yuv420p", path], check=True)
-    return path
+        peers.add(row, "default ONNX Runtime, model alone", lambda: alone(1, "default")[unit])
+    return row
 
 
 def with_decoder(_name, settings):
-    clip = settings.clip or make_clip(settings.scratch / "clip.h264")
-    decode = f'multifilesrc location="{clip}" loop=true ! h264parse ! nvh264dec'
-    # The idle element gives the decoders the one CUDA context, so that they run at their best.
-    alone = rate(settings, 16, f"{decode} ! hipbrightness ! video/x-raw(memory:CUDAMemory)")
-    ours = rate(settings, 16, f"{decode} ! {classifier(model(settings.scratch, 'resnet50'))}")
-    return {
-        "title": f"16 H.264 1080p streams, nvh264dec, resnet50 float16, top-{w.TOP_K}",
-        "unit": "fps",
-        "ours": ours["fps"],
-        "cores": ours["cores"],
-        "limit": ("decoding", alone["fps"]),
-        "limit_cores": alone["cores"],
-        "peers": {},
-    }
+    decoder, network = scene.decoder(settings), "resnet50"
+    ours = rate(settings, 16, f"{decoder} ! {scene.classifier(network)} ! {scene.DEVICE_FRAMES}")
+    title = f"16 H.264 1080p streams, nvh264dec, {network} float16, top-{w.TOP_K}"
+    row = {"title": title, "unit": "fps", "ours": ours["fps"], "cores": ours["cores"], "peers": {}}
+    first_frame = f"{decoder} ! video/x-raw ! identity eos-after=2"
+    checks.judge(row, partial(check_answers, ours["answers"][:1], first_frame, network))
+    with peers.attempt(row, "decoding alone"):
+        alone = rate(settings, 16, scene.decoder_alone(settings))
+        row |= {"limit": ("decoding", alone["fps"]), "limit_cores": alone["cores"]}
+    return row
 
 
 ROWS = {

@@ -1,70 +1,93 @@
 """Runs the benchmarks beside the peers that are installed, and prints a table."""
 
 import argparse
+import importlib.util
 import json
-import tempfile
+import sys
+import time
 from pathlib import Path
 
+import costs
 import cpu
 import kernels
+import machine
+import peers
 import pipelines
-from programs import UnavailableError
+import report
+import sweep
+import targets
+from programs import explain, scratch
 
-ROWS = kernels.ROWS | pipelines.ROWS | cpu.ROWS | cpu.ROWS_ON_REQUEST
-
-
-def number(value):
-    if value is None:
-        return "absent"
-    return f"{value:,.0f}" if value >= 1000 else f"{value:.1f}"
+USUAL_ROWS = kernels.ROWS | pipelines.ROWS | costs.ROWS | cpu.ROWS
+ROWS = USUAL_ROWS | sweep.ROWS | cpu.ROWS_ON_REQUEST
 
 
-def advantage(row, other):
-    """How many times as fast as `other` the plugin is."""
-    return row["ours"] / other if row["unit"] == "fps" else other / row["ours"]
+def run_row(name, settings):
+    start = time.monotonic()
+    try:
+        row = ROWS[name](name, settings)
+    except SystemExit as error:
+        row = {"unavailable": str(error), "wrong": str(error)}
+    except Exception as error:
+        row = {"unavailable": explain(error)}
+    return row | {
+        "targets": targets.judge(name, row),
+        "seconds": round(time.monotonic() - start, 1),
+    }
 
 
-def describe(row):
-    if "unavailable" in row:
-        return f"not measured: {row['unavailable']}"
-    parts = [f"{number(row['ours'])} {row['unit']}"]
-    if row.get("cores"):
-        parts[0] += f" on {row['cores']} cores"
-    if present := [value for value in row["peers"].values() if value]:
-        parts.append(f"{min(advantage(row, value) for value in present):.2f}x the best peer")
-    if row["peers"]:
-        parts.append(", ".join(f"{name} {number(value)}" for name, value in row["peers"].items()))
-    if "limit" in row:
-        name, value = row["limit"]
-        cores = f" on {row['limit_cores']} cores" if "limit_cores" in row else ""
-        parts.append(f"{advantage(row, value):.0%} of {name} ({number(value)}{cores})")
-    if row.get("checked") is False:
-        parts.append("result not checked here")
-    return f"{row['title']}\n     " + "; ".join(parts)
+def run_rows(names, settings):
+    settings.scratch = scratch()
+    figures = {"machine": machine.describe(), "rows": {}}
+    kernels.prepare(names, settings)
+    for name in names:
+        row = figures["rows"][name] = run_row(name, settings)
+        print(f"{name:4} {report.describe(row)}", flush=True)
+        figures["machine"]["versions"] |= machine.imported_versions() | peers.VERSIONS
+        if settings.json:
+            settings.json.write_text(json.dumps(figures, indent=2) + "\n")
+    return figures
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; default: all")
-    parser.add_argument("--build", type=Path, required=True, help="the build folder")
+    parser.add_argument(
+        "rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; default: all but the sweeps"
+    )
+    parser.add_argument("--build", type=Path, help="the build folder")
     parser.add_argument("--clip", type=Path, help="1080p H.264 byte stream, where ffmpeg is absent")
     parser.add_argument("--json", type=Path, help="a file to write the figures to")
     parser.add_argument("--no-peers", dest="peers", action="store_false")
+    parser.add_argument(
+        "--match", default="", help="text that the titles of sweep's cases must have"
+    )
+    parser.add_argument(
+        "--chart", type=Path, help="a file to draw the figures in; needs matplotlib"
+    )
+    parser.add_argument(
+        "--load",
+        type=Path,
+        nargs="+",
+        metavar="JSON",
+        help="saved figures to chart, in place of a run",
+    )
     settings = parser.parse_args()
     if unknown := [name for name in settings.rows if name not in ROWS]:
         parser.error(f"no such row: {', '.join(unknown)}")
+    if settings.load and not settings.chart:
+        parser.error("--load needs --chart")
+    if not settings.load and not settings.build:
+        parser.error("a run needs --build")
+    if settings.chart and not importlib.util.find_spec("matplotlib"):
+        parser.error("--chart needs matplotlib; --json keeps the figures, to --load elsewhere")
 
-    results = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        settings.scratch = Path(scratch)
-        for name in settings.rows or [name for name in ROWS if name not in cpu.ROWS_ON_REQUEST]:
-            try:
-                results[name] = ROWS[name](name, settings)
-            except UnavailableError as reason:
-                results[name] = {"unavailable": str(reason)}
-            print(f"{name:4} {describe(results[name])}", flush=True)
-            if settings.json:
-                settings.json.write_text(json.dumps(results, indent=2) + "\n")
+    if settings.load:
+        runs = [json.loads(path.read_text()) for path in settings.load]
+    else:
+        runs = [run_rows(settings.rows or list(USUAL_ROWS), settings)]
+    if settings.chart:
+        importlib.import_module("chart").draw(runs, settings.chart)
+    sys.exit(any(targets.is_wrong(row) for run in runs for row in run["rows"].values()))
 
 
 if __name__ == "__main__":

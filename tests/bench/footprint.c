@@ -1,0 +1,90 @@
+/* What a pipeline costs besides its running time. Frames are counted at the element "out".
+ *
+ *   footprint start PIPELINE    seconds until the first frame
+ *   footprint CAMERAS PIPELINE  with CAMERAS copies running, the device memory that each of as many
+ *                               more adds; and then how host and device memory grow, in MB
+ */
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "feed.h"
+
+#define SETTLING_US (700 * G_TIME_SPAN_MILLISECOND)
+#define RUNNING_US (2 * G_TIME_SPAN_SECOND)
+
+static atomic_ullong frames;
+
+static GstPadProbeReturn count_frame(G_GNUC_UNUSED GstPad *pad, G_GNUC_UNUSED GstPadProbeInfo *info,
+                                     gpointer seen) {
+  *(atomic_bool *)seen = TRUE;
+  frames++;
+  return GST_PAD_PROBE_OK;
+}
+
+/* Returns when each has given a frame. They run until the program ends. */
+static void add_cameras(const char *description, guint count) {
+  atomic_bool *seen = g_new0(atomic_bool, count);
+  for (guint i = 0; i < count; i++) {
+    GstElement *pipeline = launch(description, NULL);
+    watch_output(pipeline, count_frame, &seen[i]);
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+  }
+  for (guint i = 0; i < count; i++) {
+    while (!seen[i])
+      g_usleep(1000);
+  }
+}
+
+static double device_megabytes(void) {
+  GstHipVendor vendor =
+      gst_hip_load_library(GST_HIP_VENDOR_NVIDIA) ? GST_HIP_VENDOR_NVIDIA : GST_HIP_VENDOR_AMD;
+  hipError_t (*get)(size_t *, size_t *) = find_in_runtime(vendor, "MemGetInfo");
+  size_t available, total;
+  if (get(&available, &total) != hipSuccess)
+    give_up("The GPU does not tell its free memory");
+  return (double)(total - available) / 1e6;
+}
+
+static double host_megabytes(void) {
+  g_autofree char *pages = NULL;
+  if (!g_file_get_contents("/proc/self/statm", &pages, NULL, NULL))
+    give_up("The system does not tell the resident memory");
+  return g_ascii_strtod(strchr(pages, ' '), NULL) * getpagesize() / 1e6;
+}
+
+/* Pools fill, and larger batch sizes load, for a while after a camera starts. */
+static double settled_device_megabytes(void) {
+  for (double before = device_megabytes();;) {
+    g_usleep(SETTLING_US);
+    double now = device_megabytes();
+    if (now == before)
+      return now;
+    before = now;
+  }
+}
+
+static void measure_memory(const char *description, guint count) {
+  add_cameras(description, count);
+  double few = settled_device_megabytes();
+  add_cameras(description, count);
+  double many = settled_device_megabytes(), host = host_megabytes();
+  frames = 0;
+  g_usleep(RUNNING_US);
+  g_print("{\"camera\": %.1f, \"host\": %.2f, \"device\": %.2f, \"frames\": %llu}\n",
+          (many - few) / count, host_megabytes() - host, device_megabytes() - many, frames);
+}
+
+int main(int argc, char **argv) {
+  gst_init(&argc, &argv);
+  if (argc != 3)
+    give_up("usage: footprint start|CAMERAS PIPELINE");
+  if (g_str_equal(argv[1], "start")) {
+    GstClockTime start = gst_util_get_timestamp();
+    add_cameras(argv[2], 1);
+    g_print("{\"s\": %.3f}\n", seconds_since(start));
+  } else {
+    measure_memory(argv[2], MAX(g_ascii_strtoull(argv[1], NULL, 10), 1));
+  }
+  /* The pipelines are still running, which the libraries' exit handlers would not survive. */
+  _exit(0);
+}
