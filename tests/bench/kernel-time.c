@@ -105,6 +105,18 @@ static GstPadProbeReturn keep_result(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo 
   return GST_PAD_PROBE_OK;
 }
 
+static void pad_rows(GstVideoInfo *info, guint padding) {
+  gsize size = 0;
+  for (guint p = 0; p < GST_VIDEO_INFO_N_PLANES(info); p++) {
+    gsize end = p + 1 < GST_VIDEO_INFO_N_PLANES(info) ? info->offset[p + 1] : info->size;
+    gsize rows = (end - info->offset[p]) / info->stride[p];
+    info->offset[p] = size;
+    info->stride[p] += (int)padding;
+    size += rows * info->stride[p];
+  }
+  info->size = size;
+}
+
 /* What lies between the rows of a frame is undefined, and is saved as zeros. */
 static void save_result(GstElement *pipeline, const char *path) {
   g_autoptr(GstElement) last = gst_bin_get_by_name(GST_BIN(pipeline), "out");
@@ -116,9 +128,12 @@ static void save_result(GstElement *pipeline, const char *path) {
     return;
   }
   gst_video_info_from_caps(&info, caps);
-  g_autoptr(GstBuffer) copy = gst_buffer_new_wrapped(g_malloc0(info.size), info.size);
+  /* Planes with the same stride would be copied whole. */
+  GstVideoInfo wider = info;
+  pad_rows(&wider, 2);
+  g_autoptr(GstBuffer) copy = gst_buffer_new_wrapped(g_malloc0(wider.size), wider.size);
   if (!gst_video_frame_map(&from, &info, timing.result, GST_MAP_READ) ||
-      !gst_video_frame_map(&to, &info, copy, GST_MAP_WRITE))
+      !gst_video_frame_map(&to, &wider, copy, GST_MAP_WRITE))
     give_up("The result could not be read");
   gst_video_frame_copy(&to, &from);
   gst_video_frame_unmap(&from);
@@ -130,18 +145,6 @@ static guint get_number(const GstStructure *request, const char *name) {
   int value = 0;
   gst_structure_get_int(request, name, &value);
   return value;
-}
-
-static void pad_rows(GstVideoInfo *info, guint padding) {
-  gsize size = 0;
-  for (guint p = 0; p < GST_VIDEO_INFO_N_PLANES(info); p++) {
-    gsize end = p + 1 < GST_VIDEO_INFO_N_PLANES(info) ? info->offset[p + 1] : info->size;
-    gsize rows = (end - info->offset[p]) / info->stride[p];
-    info->offset[p] = size;
-    info->stride[p] += (int)padding;
-    size += rows * info->stride[p];
-  }
-  info->size = size;
 }
 
 static Feed start_feed(GstElement *pipeline, const GstStructure *request, guint copies) {

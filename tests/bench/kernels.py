@@ -87,7 +87,11 @@ def peers_of(name):
         found["XLA"] = ("peer_jax", "", "time")
     if operation == "convert":
         found["NPP"] = ("peer_npp", "", "time", False)
-        found["NPP, resizing first"] = ("peer_npp", "", "time", True)
+        found["NPP by planes"] = ("peer_npp", "", "time", True)
+        found["CV-CUDA"] = ("peer_cvcuda", "", "time", "colours")
+        found["CV-CUDA by planes"] = ("peer_cvcuda", "", "time", "planes")
+    if w.WORKLOADS[name].options.get("antialias"):
+        found["CV-CUDA as Pillow"] = ("peer_cvcuda", "", "time", "pillow")
     return found
 
 

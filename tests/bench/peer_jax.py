@@ -23,8 +23,9 @@ def convert(frames, size, antialias):
         shape = (len(planes), *size, *planes.shape[3:])
         return jax.image.resize(planes.astype(jnp.float32), shape, "linear", antialias)
 
-    luma = (resize(frames[:, : w.HEIGHT]) - 16) * (255 / 219)
-    chroma = (resize(frames[:, w.HEIGHT :].reshape(len(frames), w.HEIGHT // 2, -1, 2)) - 128) / 224
+    height = frames.shape[1] * 2 // 3
+    luma = (resize(frames[:, :height]) - 16) * (255 / 219)
+    chroma = (resize(frames[:, height:].reshape(len(frames), height // 2, -1, 2)) - 128) / 224
     to_rgb = 255 * jnp.array([[0, -0.187324, 1.8556], [1.5748, -0.468124, 0]])
     rgb = luma[..., None] + chroma[..., :1] * to_rgb[0] + chroma[..., 1:] * to_rgb[1]
     rgb = (rgb.clip(0, 255) * w.ALPHA + w.BETA).clip(0, 255) / 255

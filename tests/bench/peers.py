@@ -7,7 +7,6 @@ import os
 import pickle
 import sys
 
-
 from programs import UnavailableError, Worker, explain
 
 # Enough to import a framework and compile.

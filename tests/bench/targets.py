@@ -1,9 +1,12 @@
 """What each row is to reach. A target's test gives None where this run cannot tell."""
 
+import math
+
 
 def advantage(row, other):
     """How many times as fast as `other` the plugin is."""
-    return row["ours"] / other if row["unit"] == "fps" else other / row["ours"]
+    more, less = (row["ours"], other) if row["unit"] == "fps" else (other, row["ours"])
+    return more / less if less else math.inf
 
 
 def over_best_peer(row):
