@@ -5,6 +5,7 @@
 #define SIZE HV_TYPE_SIZE(TYPE)
 #define ELEMENTS (HV_CHUNK / SIZE)
 #define LOADS 4 /* that a thread has under way */
+#define STRIDED_LOADS 4
 #define TILE_LOADS (HV_ARGMAX_TILE_BYTES / HV_CHUNK / HV_ARGMAX_TILE_THREADS)
 
 #if WIDE
@@ -65,69 +66,104 @@ HV_FN void deliver(const HvArgmaxArgs *args, i64 output, int part, HvLeader lead
     hv_store(args->to, INDEX_SIZE, output, leader.index);
 }
 
-HV_FN void contest_each(Best *best, HvChunk chunk, int at) {
-  HvChunk keys = keys_of(chunk);
-  HV_UNROLL
-  for (int e = 0; e < ELEMENTS; e++)
-    contest(&best[e], KEY(keys, e), at);
+HV_FN Key key_of(u64 bits) {
+  HvChunk chunk = {{0, 0, 0, 0}};
+  hv_chunk_set(&chunk, SIZE, 0, bits);
+  return KEY(keys_of(chunk), 0);
 }
 
-HV_FN void scan_down(const u8 *from, i64 stride, int piece, i64 room, int count, Best *best) {
-  int at = 0;
-  HV_NO_UNROLL
-  for (; piece > 1 && at + LOADS <= count; at += LOADS) {
-    HvChunk chunks[LOADS];
-    HV_UNROLL
-    for (int i = 0; i < LOADS; i++, from += stride)
-      chunks[i] = hv_chunk_load_by(from, piece, room);
-    HV_UNROLL
-    for (int i = 0; i < LOADS; i++)
-      contest_each(best, chunks[i], at + i);
-  }
-  HV_NO_UNROLL
-  for (; at < count; at++, from += stride)
-    contest_each(best, hv_chunk_load_by(from, piece, room), at);
+/* One thread's way along a part of a strided axis, for @width neighbours. */
+typedef struct {
+  const u8 *from;
+  i64 output, first;
+  int part, count; /* 0 for a thread past the end */
+} Column;
+
+HV_FN Column find_column(const HvArgmaxArgs *args, int width) {
+  u64 across = (u64)args->inner / width;
+  u64 thread = (u64)blockIdx.x * HV_ARGMAX_THREADS + threadIdx.x, line = thread / across;
+  i64 outer = args->parts > 1 ? line / args->parts : line, inner = (thread - line * across) * width;
+  int part = (int)(line - outer * args->parts);
+  i64 first = part * args->part_length;
+  Column column = {args->from + ((outer * args->length + first) * args->inner + inner) * SIZE,
+                   outer * args->inner + inner, first, part,
+                   outer < args->outer ? (int)HV_MIN(args->part_length, args->length - first) : 0};
+  return column;
 }
 
-/* A strided axis, as in segmentation: a thread follows a chunk of neighbours through one part. */
-HV_KERNEL(HV_ARGMAX_THREADS) argmax_strided(const HvArgmaxArgs args) {
-  u64 chunks = HV_DIV_UP((u64)args.inner, ELEMENTS);
-  u64 thread = (u64)blockIdx.x * HV_ARGMAX_THREADS + threadIdx.x, line = thread / chunks;
-  i64 outer = args.parts > 1 ? line / args.parts : line,
-      inner = (thread - line * chunks) * ELEMENTS;
-  if (outer >= args.outer)
+/* In both of these, a round loads what the next one compares, or the compiler would put each load
+ * off until its use. */
+
+/* A strided axis of any alignment: a thread for each output. */
+HV_KERNEL(HV_ARGMAX_THREADS) argmax_columns(const HvArgmaxArgs args) {
+  Column column = find_column(&args, 1);
+  if (column.count == 0)
     return;
-  int part = (int)(line - outer * args.parts);
-  i64 stride = args.inner * SIZE, first = part * args.part_length, room = stride - inner * SIZE;
-  int count = (int)HV_MIN(args.part_length, args.length - first);
-  const u8 *from = args.from + (outer * args.length + first) * stride + inner * SIZE;
-
-  Best best[ELEMENTS] = {{0, 0}};
-  int piece = room < HV_CHUNK ? 1 : hv_alignment(stride);
-  if (piece == HV_CHUNK)
-    scan_down(from, stride, HV_CHUNK, room, count, best);
-  else if (piece == 4)
-    scan_down(from, stride, 4, room, count, best);
-  else
-    scan_down(from, stride, 1, room, count, best);
-
-  i64 output = outer * args.inner + inner;
-  if (args.parts > 1 || ELEMENTS * INDEX_SIZE < HV_CHUNK) {
+  Best best = {0, 0};
+  Key bits[2 * LOADS] = {0};
+  HV_NO_UNROLL
+  for (int at = -2 * LOADS; at < column.count; at += 2 * LOADS) {
     HV_UNROLL
-    for (int e = 0; e < ELEMENTS; e++) {
-      if (inner + e < args.inner)
-        deliver(&args, output + e, part, leader_of(best[e], first));
+    for (int i = 0; i < 2 * LOADS; i++, column.from += args.inner * SIZE) {
+      if (at >= 0 && at + i < column.count)
+        contest(&best, key_of(bits[i]), at + i);
+      if (at + i + 2 * LOADS < column.count)
+        bits[i] = (Key)hv_load(column.from, SIZE, 0);
     }
-    return;
   }
+  deliver(&args, column.output, column.part, leader_of(best, column.first));
+}
+
+#define RESULT_CHUNKS (ELEMENTS * INDEX_SIZE / HV_CHUNK) /* of a thread */
+
+/* Passes the block's results through shared memory, so that neighbouring threads write neighbouring
+ * chunks. */
+HV_FN void write_together(const HvArgmaxArgs *args, const Best *best) {
+  __shared__ HvChunk results[HV_ARGMAX_THREADS * HV_MAX(RESULT_CHUNKS, 1)];
   HV_UNROLL
-  for (int e = 0; e < ELEMENTS; e += HV_CHUNK / INDEX_SIZE) {
+  for (int c = 0; c < RESULT_CHUNKS; c++) {
     HvChunk chunk = {{0, 0, 0, 0}};
     HV_UNROLL
     for (int i = 0; i < HV_CHUNK / INDEX_SIZE; i++)
-      hv_chunk_set(&chunk, INDEX_SIZE, i, (u32)leader_of(best[(e + i) % ELEMENTS], 0).index);
-    hv_chunk_store(args.to + (output + e) * INDEX_SIZE, (args.inner - inner - e) * INDEX_SIZE,
-                   chunk);
+      hv_chunk_set(&chunk, INDEX_SIZE, i,
+                   (u32)leader_of(best[(c * HV_CHUNK / INDEX_SIZE + i) % ELEMENTS], 0).index);
+    results[threadIdx.x * RESULT_CHUNKS + c] = chunk;
+  }
+  __syncthreads();
+  HV_UNROLL
+  for (int c = 0; c < RESULT_CHUNKS; c++) {
+    int own = c * HV_ARGMAX_THREADS + threadIdx.x;
+    i64 at = (i64)blockIdx.x * HV_ARGMAX_THREADS * RESULT_CHUNKS + own;
+    if (at * HV_CHUNK < args->outer * args->inner * INDEX_SIZE)
+      ((HvChunk *)args->to)[at] = results[own];
+  }
+}
+
+/* A stride of whole chunks, as in segmentation: a thread follows a chunk of neighbours. */
+HV_KERNEL(HV_ARGMAX_THREADS) argmax_strided(const HvArgmaxArgs args) {
+  Column column = find_column(&args, ELEMENTS);
+  Best best[ELEMENTS] = {{0, 0}};
+  HvChunk chunks[STRIDED_LOADS] = {{{0, 0, 0, 0}}};
+  HV_NO_UNROLL
+  for (int at = -STRIDED_LOADS; at < column.count; at += STRIDED_LOADS) {
+    HV_UNROLL
+    for (int i = 0; i < STRIDED_LOADS; i++, column.from += args.inner * SIZE) {
+      if (at >= 0 && at + i < column.count) {
+        HvChunk keys = keys_of(chunks[i]);
+        HV_UNROLL
+        for (int e = 0; e < ELEMENTS; e++)
+          contest(&best[e], KEY(keys, e), at + i);
+      }
+      if (at + i + STRIDED_LOADS < column.count)
+        chunks[i] = *(const HvChunk *)column.from;
+    }
+  }
+  if (args.parts == 1 && RESULT_CHUNKS > 0) {
+    write_together(&args, best);
+  } else if (column.count > 0) {
+    HV_UNROLL
+    for (int e = 0; e < ELEMENTS; e++)
+      deliver(&args, column.output + e, column.part, leader_of(best[e], column.first));
   }
 }
 
@@ -244,9 +280,7 @@ HV_KERNEL(HV_ARGMAX_THREADS) argmax_rows(const HvArgmaxArgs args) {
     leader.index += leader.index < 0 ? 0 : first + head;
     for (int i = lane; i < count - body; i += args.group) {
       int at = i < head ? i : i + body;
-      HvChunk chunk = {{0, 0, 0, 0}};
-      hv_chunk_set(&chunk, SIZE, 0, hv_load(from, SIZE, at));
-      HvLeader loose = {(i64)KEY(keys_of(chunk), 0), first + at};
+      HvLeader loose = {(i64)key_of(hv_load(from, SIZE, at)), first + at};
       leader = better(leader, loose);
     }
   }

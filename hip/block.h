@@ -4,26 +4,29 @@
 
 #include "prelude.h"
 
+HV_FN u64 hv_wide_max_of_32(u64 value) {
+  u32 high = hv_max_of_32((u32)(value >> 32));
+  return (u64)high << 32 | hv_max_of_32(value >> 32 == high ? (u32)value : 0);
+}
+
+HV_FN float hv_sum_of_32(float value) {
+  HV_UNROLL
+  for (int mask = 16; mask > 0; mask /= 2)
+    value += hv_exchange(value, mask);
+  return value;
+}
+
 /* Defines name(value, threads), which gives each thread all the block's values combined. */
-#define HV_DEFINE_BLOCK_REDUCTION(name, Type, combine)                                             \
+#define HV_DEFINE_BLOCK_REDUCTION(name, Type, of_32)                                               \
   HV_FN Type name(Type value, int threads) {                                                       \
     __shared__ Type parts[32];                                                                     \
-    HV_UNROLL                                                                                      \
-    for (int mask = 16; mask > 0; mask /= 2) {                                                     \
-      Type other = hv_exchange(value, mask);                                                       \
-      value = combine(value, other);                                                               \
-    }                                                                                              \
+    value = of_32(value);                                                                          \
     __syncthreads();                                                                               \
     if (threadIdx.x % 32 == 0)                                                                     \
       parts[threadIdx.x / 32] = value;                                                             \
     __syncthreads();                                                                               \
-    value = parts[0];                                                                              \
-    for (int part = 1; part < threads / 32; part++)                                                \
-      value = combine(value, parts[part]);                                                         \
-    return value;                                                                                  \
+    return of_32((int)threadIdx.x % 32 < threads / 32 ? parts[threadIdx.x % 32] : 0);              \
   }
 
-#define HV_ADD(a, b) ((a) + (b))
-
-HV_DEFINE_BLOCK_REDUCTION(hv_block_max, u64, HV_MAX)
-HV_DEFINE_BLOCK_REDUCTION(hv_block_sum, float, HV_ADD)
+HV_DEFINE_BLOCK_REDUCTION(hv_block_max, u64, hv_wide_max_of_32)
+HV_DEFINE_BLOCK_REDUCTION(hv_block_sum, float, hv_sum_of_32)

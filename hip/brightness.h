@@ -72,11 +72,13 @@ HV_FN HvRect hv_scaled_region(const HvBrightnessArgs *args, const HvScale *scale
   return scaled;
 }
 
-/* @shift is the number of unused low bits. A NaN stays one. */
+/* @shift is the number of unused low bits. A NaN stays one. A byte's bounds are its own. */
 HV_FN u32 hv_brighten(HvType type, int shift, u32 bits, float alpha, float offset, float low,
                       float high) {
   float value = fmaf(alpha, hv_decode_pixel(type, bits >> shift), offset);
   if (HV_TYPE_IS_FLOAT(type))
     return hv_encode_pixel(type, value < low ? low : value > high ? high : value);
+  if (HV_TYPE_SIZE(type) == 1)
+    return hv_float_byte(value) ^ (type == HV_INT8 ? 0x80 : 0);
   return hv_encode_pixel(type, hv_clamp(value, low, high)) << shift;
 }

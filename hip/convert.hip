@@ -130,14 +130,15 @@ HV_FN void fill_tile(Column *tile, int base, const HvConvertArgs *args, const Hv
                      const u8 *plane, int p, HvSpan span) {
   const int size = format->sample_size, samples = HV_CHUNK / size, grid = hv_grid(format, p);
   const HvAxis *axis = &args->mapping.y[grid];
-  int row = threadIdx.x % HV_TILE_ROWS, y = blockIdx.y * HV_TILE_ROWS + row,
+  /* Eight threads in a row share a line of the cache, which serves wide loads eight at a time. */
+  int chunk = threadIdx.x % 8 + threadIdx.x / (8 * HV_TILE_ROWS) * 8;
+  int row = threadIdx.x / 8 % HV_TILE_ROWS, y = blockIdx.y * HV_TILE_ROWS + row,
       stride = args->stride[p];
   HvTaps taps = hv_taps(axis, 1, HV_MIN(HV_MAX(y, axis->begin), axis->end - 1));
   i64 farthest = (i64)(stride > 0 ? taps.first + taps.count - 1 : taps.first) * stride;
 
   HV_NO_UNROLL
-  for (int at = threadIdx.x / HV_TILE_ROWS * samples; at < span.count;
-       at += HV_TILE_THREADS / HV_TILE_ROWS * samples) {
+  for (int at = chunk * samples; at < span.count; at += HV_TILE_THREADS / HV_TILE_ROWS * samples) {
     int offset = (span.first + at) * size;
     Descent way = {plane + (i64)taps.first * stride + offset,
                    plane + args->extent[p],

@@ -93,7 +93,8 @@ HV_FN u16 hv_float_half(float value) {
 #define hv_exchange(value, mask) __shfl_xor_sync(0xffffffffu, value, mask)
 
 HV_FN u32 hv_word_byte(u32 word, int index) {
-  return __byte_perm(word, 0, 0x4440 + index);
+  /* The constant cancels that of hv_whole_float(). */
+  return __byte_perm(word, 0x4b000000, 0x7440 + index) - 0x4b000000;
 }
 
 /* Within 1 ulp, for a @value that is neither tiny nor huge. */
@@ -151,9 +152,16 @@ HV_FN u16 hv_float_half(float value) {
 
 #endif
 
-/* hv_spread_signs() fills each lane, of 2 or 4 bytes, with its top bit. hv_add_weighted() adds each
- * byte of @first times the low half of @weights, and of @second times the high half, to its sum. */
+/* hv_float_byte() rounds half to even, and saturates. hv_spread_signs() fills each lane, of 2 or 4
+ * bytes, with its top bit. hv_add_weighted() adds each byte of @first times the low half of
+ * @weights, and of @second times the high half, to its sum. */
 #if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 610
+
+HV_FN u32 hv_float_byte(float value) {
+  u32 byte;
+  asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(byte) : "f"(value));
+  return byte;
+}
 
 HV_FN u32 hv_spread_signs(u32 word, int lane) {
   u32 halves;
@@ -172,6 +180,10 @@ HV_FN void hv_add_weighted(i32 *sums, u32 first, u32 second, u32 weights) {
 
 #else
 
+HV_FN u32 hv_float_byte(float value) {
+  return (u32)rintf(hv_clamp(value, 0.0f, 255.0f));
+}
+
 HV_FN u32 hv_spread_signs(u32 word, int lane) {
   return lane == 2 ? (word >> 15 & 0x10001) * 0xffff : (u32)((i32)word >> 31);
 }
@@ -181,6 +193,26 @@ HV_FN void hv_add_weighted(i32 *sums, u32 first, u32 second, u32 weights) {
   for (int i = 0; i < 4; i++)
     sums[i] += (i32)(first >> 8 * i & 0xff) * (short)weights +
                (i32)(second >> 8 * i & 0xff) * ((i32)weights >> 16);
+}
+
+#endif
+
+/* The greatest value of 32 threads in a row, which all make the call. */
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
+
+HV_FN u32 hv_max_of_32(u32 value) {
+  return __reduce_max_sync(0xffffffffu, value);
+}
+
+#elif defined(HV_ON_DEVICE)
+
+HV_FN u32 hv_max_of_32(u32 value) {
+  HV_UNROLL
+  for (int mask = 16; mask > 0; mask /= 2) {
+    u32 other = hv_exchange(value, mask);
+    value = HV_MAX(value, other);
+  }
+  return value;
 }
 
 #endif

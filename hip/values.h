@@ -30,7 +30,7 @@ HV_FN void hv_store(void *data, int size, i64 index, u64 bits) {
 /* Whole numbers below 2^23 to and from floats, by addition, which is quicker than conversion on
  * NVIDIA. Rounds half to even. */
 HV_FN float hv_whole_float(u32 whole) {
-  return hv_bits_float(0x4b000000 | whole) - 0x1p23f;
+  return hv_bits_float(0x4b000000 + whole) - 0x1p23f;
 }
 
 HV_FN u32 hv_round(float value) {

@@ -192,11 +192,14 @@ static gboolean warm_up(Plan *plan, GError **error) {
     plan->graph = hv_graph_capture(plan->job.own, run_for_capture, plan);
     GST_INFO("A batch of %u runs %s a graph", plan->public.size, plan->graph ? "as" : "without");
   }
-  GstClockTime start = gst_util_get_timestamp();
-  gboolean ok =
-      hv_job_begin_alone(&plan->job, error) && hv_plan_run(&plan->public, &plan->job, error);
-  ok = hv_job_end(&plan->job, ok, error) && hv_job_finish(&plan->job, error);
-  plan->public.run_time = gst_util_get_timestamp() - start;
+  /* A graph's first launch also uploads it, so the second is the one that is timed. */
+  gboolean ok = TRUE;
+  for (int run = 0; ok && run < 2; run++) {
+    GstClockTime start = gst_util_get_timestamp();
+    ok = hv_job_begin_alone(&plan->job, error) && hv_plan_run(&plan->public, &plan->job, error);
+    ok = hv_job_end(&plan->job, ok, error) && hv_job_finish(&plan->job, error);
+    plan->public.run_time = gst_util_get_timestamp() - start;
+  }
   return ok;
 }
 

@@ -10,7 +10,7 @@
 /* Threads for each multiprocessor that keep its memory busy. */
 #define BUSY_THREADS 1024
 
-typedef enum { STRIDED, TILES, ROWS, PARTS, KERNELS } Kernel;
+typedef enum { COLUMNS, STRIDED, TILES, ROWS, PARTS, KERNELS } Kernel;
 
 struct HvArgmax {
   HvArgmaxSettings settings;
@@ -52,8 +52,8 @@ gboolean hv_argmax_shape(const HvArgmaxSettings *settings, const HvShape *from, 
 
 HvArgmax *hv_argmax_new(HvDevice *device, const HvArgmaxSettings *settings, HvType type,
                         GError **error) {
-  static const char *const names[KERNELS] = {"argmax_strided", "argmax_tiles", "argmax_rows",
-                                             "argmax_parts"};
+  static const char *const names[KERNELS] = {"argmax_columns", "argmax_strided", "argmax_tiles",
+                                             "argmax_rows", "argmax_parts"};
   g_autofree char *defines =
       g_strdup_printf("TYPE=((HvType)%d) WIDE=%d INDEX_SIZE=%d REVERSED=%d LAST_WINS=%d", type,
                       HV_TYPE_SIZE(type) == 8, HV_TYPE_SIZE(settings->index_type),
@@ -99,9 +99,10 @@ static gboolean launch(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int siz
                          (HvGrid){HV_DIV_UP(args->outer, args->group), 1, 1},
                          HV_ARGMAX_TILE_THREADS, args, error);
   }
+  Kernel kernel = args->inner == 1 ? ROWS : args->inner * size % 16 ? COLUMNS : STRIDED;
   HvGrid grid;
   if (args->inner > 1) {
-    threads = args->outer * HV_DIV_UP(args->inner * size, 16);
+    threads = args->outer * args->inner / (kernel == STRIDED ? 16 / size : 1);
     cut_axis(args, job->device, threads, 32, HV_ARGMAX_STRIDED_PART);
     grid = (HvGrid){HV_DIV_UP(threads * args->parts, HV_ARGMAX_THREADS), 1, 1};
   } else {
@@ -117,8 +118,7 @@ static gboolean launch(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int siz
           ? gst_buffer_new_allocate(argmax->leaders, outputs * args->parts * sizeof(HvLeader), NULL)
           : NULL;
   if ((leaders && !(args->leaders = (HvLeader *)hv_job_access(job, leaders, HV_WRITE, error))) ||
-      !hv_job_launch(job, argmax->kernels[args->inner > 1 ? STRIDED : ROWS], grid,
-                     HV_ARGMAX_THREADS, args, error))
+      !hv_job_launch(job, argmax->kernels[kernel], grid, HV_ARGMAX_THREADS, args, error))
     return FALSE;
   args->group = group_for(args->parts, 1);
   return !leaders ||
