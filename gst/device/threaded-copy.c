@@ -4,52 +4,81 @@
 #include <string.h>
 
 #define PIECE (64 << 10)
-
-/* Waking a helper is worth it for this much, and more of them than this fill the memory bus. */
-#define BYTES_PER_HELPER (384 << 10)
+#define LEAST_BYTES (1 << 20) /* that are worth waking the helpers for */
 #define MOST_HELPERS 7
 
-/* Everyone takes pieces until none is left, so the caller never waits for a helper to wake.
- * Reference counted, as one may wake after the end. */
-typedef struct {
+/* Waking a thread takes about as long as a frame's copy. So while copies follow each other within
+ * this time, the helpers poll for the next one. */
+#define HURRY_US 100
+
+/* One copy at a time has the helpers; others that come meanwhile have threads of their own. Its
+ * caller takes pieces like everyone else, and so never waits for a helper to wake. */
+static struct {
+  GMutex caller, lock;
+  GCond wake;
   guint8 *to;
   const guint8 *from;
   gsize bytes;
-  atomic_size_t taken, copied;
-} Copy;
+  gint64 last_end;
+  atomic_size_t untaken, uncopied; /* pieces */
+  atomic_bool hurried;
+} copy;
 
-static void take_pieces(Copy *copy) {
-  for (gsize at; (at = atomic_fetch_add(&copy->taken, PIECE)) < copy->bytes;) {
-    gsize bytes = MIN(PIECE, copy->bytes - at);
-    memcpy(copy->to + at, copy->from + at, bytes);
-    copy->copied += bytes;
-  }
+/* The fields are read only with a piece in hand, without which the copy cannot end. */
+static gboolean copy_piece(void) {
+  size_t left = copy.untaken;
+  while (left > 0 && !atomic_compare_exchange_weak(&copy.untaken, &left, left - 1))
+    continue;
+  if (left == 0)
+    return FALSE;
+  gsize at = (left - 1) * PIECE;
+  memcpy(copy.to + at, copy.from + at, MIN(PIECE, copy.bytes - at));
+  copy.uncopied--;
+  return TRUE;
 }
 
-static void help(gpointer copy, G_GNUC_UNUSED gpointer data) {
-  take_pieces(copy);
-  g_atomic_rc_box_release(copy);
+static gpointer help(G_GNUC_UNUSED gpointer data) {
+  for (;;) {
+    g_mutex_lock(&copy.lock);
+    while (copy.untaken == 0)
+      g_cond_wait(&copy.wake, &copy.lock);
+    g_mutex_unlock(&copy.lock);
+    gint64 deadline = 0;
+    do {
+      if (copy_piece())
+        deadline = g_get_monotonic_time() + (copy.hurried ? HURRY_US : 0);
+    } while (copy.untaken > 0 || g_get_monotonic_time() < deadline);
+  }
+  return NULL;
 }
 
-static GThreadPool *get_helpers(void) {
-  static GThreadPool *helpers;
-  if (g_once_init_enter_pointer(&helpers)) {
-    int count = MIN((int)g_get_num_processors() / 2, MOST_HELPERS);
-    g_once_init_leave_pointer(&helpers, g_thread_pool_new(help, NULL, count, FALSE, NULL));
-  }
-  return helpers;
+static gpointer start_helpers(G_GNUC_UNUSED gpointer data) {
+  for (guint i = 0; i < MIN(g_get_num_processors() / 2, MOST_HELPERS); i++)
+    g_thread_unref(g_thread_new("hipvision-copy", help, NULL));
+  return NULL;
 }
 
 void hv_threaded_copy(void *to, const void *from, gsize bytes) {
-  GThreadPool *helpers = get_helpers();
-  Copy *copy = g_atomic_rc_box_new(Copy);
-  *copy = (Copy){to, from, bytes, 0, 0};
-  /* Helpers that other cameras have yet to get are not asked for again. */
-  gssize idle = g_thread_pool_get_max_threads(helpers) - (gssize)g_thread_pool_unprocessed(helpers);
-  for (gssize i = MIN((gssize)(bytes / BYTES_PER_HELPER) - 1, idle); i > 0; i--)
-    g_thread_pool_push(helpers, g_atomic_rc_box_acquire(copy), NULL);
-  take_pieces(copy);
-  while (copy->copied < bytes)
+  static GOnce started = G_ONCE_INIT;
+  if (bytes < LEAST_BYTES || !g_mutex_trylock(&copy.caller)) {
+    memcpy(to, from, bytes);
+    return;
+  }
+  g_once(&started, start_helpers, NULL);
+  copy.to = to;
+  copy.from = from;
+  copy.bytes = bytes;
+  copy.hurried = g_get_monotonic_time() - copy.last_end < HURRY_US;
+  gsize pieces = (bytes + PIECE - 1) / PIECE;
+  copy.uncopied = pieces;
+  g_mutex_lock(&copy.lock);
+  copy.untaken = pieces;
+  g_mutex_unlock(&copy.lock);
+  g_cond_broadcast(&copy.wake);
+  while (copy_piece())
+    continue;
+  while (copy.uncopied > 0)
     g_thread_yield();
-  g_atomic_rc_box_release(copy);
+  copy.last_end = g_get_monotonic_time();
+  g_mutex_unlock(&copy.caller);
 }
