@@ -51,14 +51,14 @@ def draw(runs, path):
     if not found:
         raise SystemExit("No row has a peer, so there is nothing to draw")
     with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(7, 1.1 + 0.2 * len(found)), layout="constrained")
+        figure = Figure(figsize=(7, 1.3 + 0.2 * len(found)), layout="constrained")
         axes = figure.subplots()
         groups = {}
         for place, (name, (times, peer, device)) in enumerate(found.items()):
             kind = {"K": "kernels", "P": "pipelines", "C": "one thread"}[name[0]]
             bar = axes.barh(place, times - 1, 0.7, left=1, color=COLOURS[name[0]])
             groups[f"{kind}: {device or 'GPU'}"] = bar
-            words = f"{times:.{2 if times < 2 else 1}f}x  {peer}"
+            words = f"{times:.{2 if times < 2 else 1}f}x  {peer.partition(',')[0]}"
             axes.annotate(
                 words, (max(times, 1), place), (3, 0), textcoords="offset points", va="center"
             )
@@ -67,7 +67,7 @@ def draw(runs, path):
         ticks = [tick for tick in (0.2, 0.5, 1, 2, 5, 10, 20, 50, 100) if tick < 2 * max(ratios)]
         axes.set_xticks(ticks, [f"{tick}x" for tick in ticks])
         # The words on the longest bar take about half of the width.
-        axes.set_xlim(min(*ratios, 1) * 0.95, max(*ratios, 2) ** 1.8)
+        axes.set_xlim(min(*ratios, 1) * 0.95, max(*ratios, 2) ** 1.7)
         axes.set_yticks(range(len(found)), [f"{LABELS[name]}  {name}" for name in found])
         axes.set_ylim(len(found) - 0.4, -0.6)
         axes.minorticks_off()
@@ -76,6 +76,6 @@ def draw(runs, path):
         axes.spines[["left", "top", "right"]].set_visible(False)
         axes.set_title("Times as fast as the best peer", loc="left", weight="bold")
         figure.legend(
-            groups.values(), groups, loc="outside lower center", ncols=3, frameon=False, fontsize=7
+            groups.values(), groups, loc="outside lower center", frameon=False, fontsize=7
         )
         figure.savefig(path, dpi=130, metadata={"Date": None} if path.suffix == ".svg" else None)

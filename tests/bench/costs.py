@@ -1,17 +1,16 @@
 """The costs: the time to a first result, and memory."""
 
 import os
-from functools import cache
 
 import scene
 import workloads as w
-from programs import SINK, measure, measure_once, scratch
+from programs import SINK, measure, measure_once, once, scratch
 
 NETWORK = "resnet18"
 CAMERAS = 4
 
 
-@cache
+@once
 def start_times(build):
     """Seconds. The driver's cache starts empty too, as it remembers what NVRTC has compiled."""
     caches = {name: str(scratch() / name) for name in ("XDG_CACHE_HOME", "CUDA_CACHE_PATH")}
@@ -54,7 +53,7 @@ def camera(_name, settings):
         "title": "device memory that a 1080p camera adds to its decoder's",
         "unit": "MB",
         "ours": round(ours - alone, 1),
-        "note": f"{ours} MB, and {alone} MB for the decoder alone",
+        "note": f"{ours} MB, and {alone} MB for the decoder alone; max-batch=1",
     }
 
 

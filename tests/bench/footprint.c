@@ -10,7 +10,8 @@
 #include "feed.h"
 
 #define SETTLING_US (700 * G_TIME_SPAN_MILLISECOND)
-#define RUNNING_US (2 * G_TIME_SPAN_SECOND)
+#define SETTLING_TRIES 8
+#define RUNNING_US G_TIME_SPAN_SECOND
 
 static atomic_ullong frames;
 
@@ -54,24 +55,32 @@ static double host_megabytes(void) {
 
 /* Pools fill, and larger batch sizes load, for a while after a camera starts. */
 static double settled_device_megabytes(void) {
-  for (double before = device_megabytes();;) {
+  double before = -1, now = device_megabytes();
+  for (guint tries = 0; tries < SETTLING_TRIES && now != before; tries++) {
     g_usleep(SETTLING_US);
-    double now = device_megabytes();
-    if (now == before)
-      return now;
     before = now;
+    now = device_megabytes();
   }
+  return now;
 }
 
 static void measure_memory(const char *description, guint count) {
   add_cameras(description, count);
   double few = settled_device_megabytes();
   add_cameras(description, count);
-  double many = settled_device_megabytes(), host = host_megabytes();
-  frames = 0;
-  g_usleep(RUNNING_US);
+  double many = settled_device_megabytes(), host = G_MAXDOUBLE, device = G_MAXDOUBLE;
+  /* A leak shows in both periods, and a pool that grows once in only one. */
+  for (guint period = 0; period < 2; period++) {
+    double host_before = host_megabytes(), device_before = device_megabytes();
+    frames = 0;
+    g_usleep(RUNNING_US);
+    double host_growth = host_megabytes() - host_before;
+    double device_growth = device_megabytes() - device_before;
+    host = MIN(host, host_growth);
+    device = MIN(device, device_growth);
+  }
   g_print("{\"camera\": %.1f, \"host\": %.2f, \"device\": %.2f, \"frames\": %llu}\n",
-          (many - few) / count, host_megabytes() - host, device_megabytes() - many, frames);
+          (many - few) / count, host, device, frames);
 }
 
 int main(int argc, char **argv) {

@@ -107,8 +107,9 @@ static GstPadProbeReturn keep_result(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo 
 
 static void pad_rows(GstVideoInfo *info, guint padding) {
   gsize size = 0;
-  for (guint p = 0; p < GST_VIDEO_INFO_N_PLANES(info); p++) {
-    gsize end = p + 1 < GST_VIDEO_INFO_N_PLANES(info) ? info->offset[p + 1] : info->size;
+  guint planes = MIN(GST_VIDEO_INFO_N_PLANES(info), GST_VIDEO_MAX_PLANES);
+  for (guint p = 0; p < planes; p++) {
+    gsize end = p + 1 < planes ? info->offset[p + 1] : info->size;
     gsize rows = (end - info->offset[p]) / info->stride[p];
     info->offset[p] = size;
     info->stride[p] += (int)padding;
@@ -153,7 +154,7 @@ static Feed start_feed(GstElement *pipeline, const GstStructure *request, guint 
   guint count = get_number(request, "buffers"), padding = get_number(request, "padding");
   g_autoptr(GstCaps) caps = gst_caps_from_string(caps_text);
   GstVideoInfo info = {.size = get_number(request, "size")};
-  if (info.size == 0 && !gst_video_info_from_caps(&info, caps))
+  if ((info.size == 0 || padding > 0) && !gst_video_info_from_caps(&info, caps))
     give_up("Not the caps of frames: %s", caps_text);
   if (padding > 0)
     pad_rows(&info, padding);

@@ -3,12 +3,12 @@
 import contextlib
 import importlib
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 
 import checks
 import peers
 import workloads as w
-from programs import SINK, UnavailableError, kernel_time, scratch
+from programs import SINK, UnavailableError, kernel_time, once, scratch
 
 # Without events, XLA cannot be timed on what takes less than a launch from Python.
 XLA_OPERATIONS = ("convert", "brightness", "argmax", "isinf")
@@ -35,7 +35,7 @@ def check_classes(settings, workload):
     checks.classes_of_rows(workload, lines)
 
 
-@cache
+@once
 def copy_rate():
     return peers.call("peer_torch", "copy_rate")
 
@@ -95,7 +95,7 @@ def peers_of(name):
     return found
 
 
-@cache
+@once
 def peer_time(name, title):
     module, process, function, *arguments = peers_of(name)[title]
     return peers.call(module, function, w.WORKLOADS[name].with_input(), *arguments, process=process)

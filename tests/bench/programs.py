@@ -58,8 +58,25 @@ def measure(build: Path, program, *arguments, environment=None):
     return json.loads(output.splitlines()[-1])
 
 
-# For a measurement that several rows use.
-measure_once = cache(measure)
+def once(function):
+    """For a measurement that several rows use. Its failure is remembered too."""
+
+    @cache
+    def outcome(*arguments):
+        try:
+            return function(*arguments)
+        except UnavailableError as error:
+            return error
+
+    def recall(*arguments):
+        if isinstance(result := outcome(*arguments), UnavailableError):
+            raise result.with_traceback(None)
+        return result
+
+    return recall
+
+
+measure_once = once(measure)
 
 
 class Worker:

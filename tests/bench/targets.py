@@ -89,7 +89,7 @@ TARGETS = {
     "start": [under(0.3, "s")],
     "cold": [under(2, "s")],
     "camera": [under(40, "MB")],
-    "growth": [under(1, "MB")],
+    "growth": [under(0.5, "MB")],
     "sweep": [
         every_case("within 4 x copy + 10 us", over_allowance, lambda times: times <= 1),
         NO_SLOWER,
