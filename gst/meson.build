@@ -11,6 +11,10 @@ if 'thread' not in get_option('b_sanitize') and cc.links(
   name: 'function clones for x86-64-v3', werror: true)
   cpu_args += '-DHV_HAVE_CLONES'
 endif
+# The loops for all the types take long to compile with variables tracked, and minutes when they are
+# both instrumented and fully optimised.
+loop_args = get_option('debug') ? ['-g1'] : []
+loop_args += get_option('b_sanitize') in ['', 'none'] ? [] : ['-O1']
 cpu_levels = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mf16c', '-mtune=haswell']
@@ -22,7 +26,7 @@ foreach level, args : cpu_levels
   cpu_loops += static_library(f'cpu-@level@',
     files('ops/argmax-cpu.c', 'ops/brightness-cpu.c', 'ops/convert-cpu.c', 'ops/pick-cpu.c',
           'ops/resize-cpu.c'),
-    c_args: [cpu_args, args, f'-DHV_CPU_LEVEL=@level@'],
+    c_args: [cpu_args, loop_args, args, f'-DHV_CPU_LEVEL=@level@'],
     include_directories: library_include,
     dependencies: gst_deps,
     gnu_symbol_visibility: 'hidden',

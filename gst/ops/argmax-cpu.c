@@ -1,12 +1,14 @@
-/* Keys are as wide as the elements, and each lane of a vector keeps its own leader: along a strided
- * axis the lanes are neighbouring outputs, and along a contiguous one they are compared at the end.
- */
+/* Keys are as wide as the elements. Along a strided axis the lanes of a vector are neighbouring
+ * outputs; along a contiguous one the greatest key is found first, and then its place. */
 #include "ops/argmax-cpu.h"
 
 #include "ops/cpu-vector.h"
 
 #define NEIGHBOURS 1024 /* that go down a strided axis together, within the first-level cache */
-#define AHEAD 2048      /* bytes, for prefetching */
+#define BLOCK 4096      /* bytes of a long row that are judged by their extremes */
+#define LONG_ROW (8 * HV_VECTOR) /* bytes */
+#define DEPTH 4                  /* steps along a strided axis that are taken in registers */
+#define AHEAD 4096               /* bytes, for prefetching */
 
 /* A lane counts its steps from its least value up, so an axis is cut into parts that it can count.
  */
@@ -19,41 +21,31 @@ typedef struct {
   const u8 *end; /* of the tensor */
 } Search;
 
-typedef struct {
-  HvBytes keys, steps;
-} Leaders;
-
-/* Signed keys. Lanes past the tensor's end have any value. */
-HV_FN HvBytes load_keys(Search search, const u8 *from) {
-  const int size = HV_TYPE_SIZE(search.type), word = MAX(size, 4);
-  HvBytes bits;
-  if (G_LIKELY(search.end - from >= HV_VECTOR)) {
-    bits = *(const HvStoredBytes *)from;
-  } else {
-    u8 rest[HV_VECTOR] = {0};
-    memcpy(rest, from, search.end - from);
-    bits = *(const HvStoredBytes *)rest;
-  }
+/* Signed ones. */
+HV_FN HvBytes to_keys(Search search, HvBytes bits) {
+  const int size = HV_TYPE_SIZE(search.type), word = MAX(size, 4), words = HV_VECTOR / word;
   u8 keys[HV_VECTOR];
   *(HvStoredBytes *)keys = bits;
-  _Pragma("GCC unroll 1") for (int i = 0; i < HV_VECTOR / word; i++) hv_store(
-      keys, word, i,
-      size == 8 ? hv_keys64(search.type, search.reversed, size, hv_load(keys, word, i))
-                : hv_keys32(search.type, search.reversed, size, (u32)hv_load(keys, word, i)));
+  HV_KEEP_LOOP
+  for (int i = 0; i < words; i++)
+    hv_store(keys, word, i,
+             size == 8
+                 ? hv_keys64(search.type, search.reversed, size, hv_load(keys, word, i))
+                 : hv_keys32(search.type, search.reversed, size, (u32)hv_load(keys, word, i)));
   return *(const HvStoredBytes *)keys ^ hv_repeat(size, LEAST(size));
 }
 
-/* Only the lanes of @valid can take the lead; the others must have the least key. */
-HV_FN Leaders contest(Search search, Leaders leaders, HvBytes keys, i64 step, HvBytes valid) {
-  const int size = HV_TYPE_SIZE(search.type);
-  HvBytes wins = search.last_wins ? HV_BY_LANES(size, keys, >=, leaders.keys) & valid
-                                  : HV_BY_LANES(size, keys, >, leaders.keys);
-  return (Leaders){hv_greater(size, keys, leaders.keys),
-                   hv_select(wins, hv_repeat(size, LEAST(size) + step), leaders.steps)};
+static G_GNUC_NO_INLINE void copy_rest(u8 *to, const u8 *from, const u8 *end) {
+  memcpy(to, from, end - from);
 }
 
-HV_FN Leaders no_leaders(int size) {
-  return (Leaders){hv_repeat(size, LEAST(size)), hv_repeat(size, LEAST(size))};
+/* Lanes past the tensor's end have any value. */
+HV_FN HvBytes load_keys(Search search, const u8 *from) {
+  if (G_LIKELY(search.end - from >= HV_VECTOR))
+    return to_keys(search, *(const HvStoredBytes *)from);
+  u8 rest[HV_VECTOR] = {0};
+  copy_rest(rest, from, search.end);
+  return to_keys(search, *(const HvStoredBytes *)rest);
 }
 
 HV_FN HvBytes first_bytes(i64 count) {
@@ -61,48 +53,115 @@ HV_FN HvBytes first_bytes(i64 count) {
   return *(const HvStoredBytes *)((const u8 *)(edge + 8) - count);
 }
 
-/* The leader of @bytes of contiguous elements. */
-HV_FN HvLeader scan_part(Search search, const u8 *from, i64 bytes) {
-  const int size = HV_TYPE_SIZE(search.type);
-  const HvBytes least = hv_repeat(size, LEAST(size)), all = first_bytes(HV_VECTOR);
-  const i64 last_step = (bytes - 1) / HV_VECTOR;
-  Leaders leaders = no_leaders(size);
-  for (i64 step = 0; step < last_step; step++) {
-    __builtin_prefetch(from + step * HV_VECTOR + AHEAD);
-    leaders = contest(search, leaders, load_keys(search, from + step * HV_VECTOR), step, all);
-  }
-  __builtin_prefetch(from + bytes + AHEAD);
-  HvBytes valid = first_bytes(bytes - last_step * HV_VECTOR);
-  HvBytes keys = hv_select(valid, load_keys(search, from + last_step * HV_VECTOR), least);
-  leaders = contest(search, leaders, keys, last_step, valid);
+/* Of those that have a bit in @bits. */
+HV_FN int best_byte(Search search, u64 bits) {
+  return search.last_wins ? 63 - __builtin_clzll(bits | 1) : __builtin_ctzll(bits | 1ull << 63);
+}
 
-  /* Of the lanes with the greatest key, those with the best step; and of those, the best lane. */
-  i64 key = hv_greatest(size, leaders.keys), step = 0;
-  HvBytes tied = HV_BY_LANES(size, leaders.keys, ==, hv_repeat(size, key));
-  if (last_step > 0) {
-    HvBytes ranks = hv_select(tied, search.last_wins ? leaders.steps : ~leaders.steps, least);
-    i64 rank = hv_greatest(size, ranks);
-    tied &= HV_BY_LANES(size, ranks, ==, hv_repeat(size, rank));
-    step = (search.last_wins ? rank : ~rank) - LEAST(size);
+/* The index of the winner among @bytes of contiguous elements, a block at most. */
+HV_FN i64 scan_part(Search search, const u8 *from, i64 bytes) {
+  const int size = HV_TYPE_SIZE(search.type);
+  const i64 last = (bytes - 1) / HV_VECTOR;
+  HvBytes keys[BLOCK / HV_VECTOR], valid = first_bytes(bytes - last * HV_VECTOR);
+  __builtin_prefetch(from + last * HV_VECTOR + AHEAD);
+  HvBytes top = keys[last] =
+      hv_select(valid, load_keys(search, from + last * HV_VECTOR), hv_repeat(size, LEAST(size)));
+  for (i64 step = 0; step < last; step++) {
+    __builtin_prefetch(from + step * HV_VECTOR + AHEAD);
+    keys[step] = to_keys(search, *(const HvStoredBytes *)(from + step * HV_VECTOR));
+    top = hv_greater(size, top, keys[step]);
   }
-  u64 bits = hv_mask_bits(last_step > 0 ? tied : tied & valid);
-  int byte = search.last_wins ? 63 - __builtin_clzll(bits) : __builtin_ctzll(bits);
-  return (HvLeader){key, (i64)((u64)(step * HV_VECTOR + byte) / size)};
+  top = hv_repeat(size, hv_greatest(size, top));
+
+  /* Without branches, which could not be predicted. */
+  u64 tied = hv_mask_bits(HV_BY_LANES(size, keys[last], ==, top) & valid), best_step = last;
+  for (i64 step = last - 1; step >= 0; step--) {
+    u64 own = hv_mask_bits(HV_BY_LANES(size, keys[step], ==, top));
+    u64 wins = -(u64)(search.last_wins ? tied == 0 : own != 0);
+    tied ^= (tied ^ own) & wins;
+    best_step ^= (best_step ^ step) & wins;
+  }
+  return (i64)((best_step * HV_VECTOR + best_byte(search, tied)) / size);
+}
+
+/* Floats as they are, whose keys are costly, and the keys of others. */
+HV_FN HvBytes load_cheaply(Search search, const u8 *from) {
+  HvBytes bits = *(const HvStoredBytes *)from;
+  return HV_TYPE_IS_FLOAT(search.type) ? bits : to_keys(search, bits);
+}
+
+typedef struct {
+  i64 key, lane; /* the latter as load_cheaply() gives it */
+  const u8 *block;
+} Extreme;
+
+/* In either order, the winner among floats is the greatest or least of their bits as signed
+ * numbers, or the greatest as unsigned ones. */
+HV_FN Extreme find_extreme(Search search, const u8 *block, i64 bytes) {
+  const int size = HV_TYPE_SIZE(search.type);
+  const i64 last = bytes - 2 * HV_VECTOR;
+  HvBytes high = load_cheaply(search, block), low = high, far = high;
+  for (i64 next = 0; next < bytes; next += 2 * HV_VECTOR) {
+    const u8 *pair = block + MIN(next, last);
+    HV_UNROLL
+    for (int line = 0; line < 2 * HV_VECTOR; line += 64)
+      __builtin_prefetch(pair + line + AHEAD);
+    HvBytes a = load_cheaply(search, pair), b = load_cheaply(search, pair + HV_VECTOR);
+    high = hv_greater(size, high, hv_greater(size, a, b));
+    low = hv_lesser(size, low, hv_lesser(size, a, b));
+    far = hv_greater_unsigned(size, far, hv_greater_unsigned(size, a, b));
+  }
+  i64 lane = hv_greatest(size, high);
+  if (!HV_TYPE_IS_FLOAT(search.type))
+    return (Extreme){lane, lane, block};
+  const i64 lanes[] = {lane, ~hv_greatest(size, ~low),
+                       hv_greatest(size, far ^ hv_repeat(size, LEAST(size))) ^ LEAST(size)};
+  Extreme best = {G_MININT64, 0, block};
+  HV_UNROLL
+  for (int i = 0; i < 3; i++) {
+    i64 key = hv_key64(search.type, search.reversed, lanes[i]);
+    best = key > best.key ? (Extreme){key, lanes[i], block} : best;
+  }
+  return best;
+}
+
+/* The index of the winner among the @bytes of its block, where all that tie have its bits. */
+HV_FN i64 locate(Search search, Extreme extreme, i64 bytes) {
+  const int size = HV_TYPE_SIZE(search.type);
+  const HvBytes wanted = hv_repeat(size, extreme.lane);
+  const i64 last = bytes - HV_VECTOR, way = search.last_wins ? -HV_VECTOR : HV_VECTOR;
+  const i64 end = search.last_wins ? 0 : last;
+#define MATCHES(at)                                                                                \
+  hv_mask_bits(HV_BY_LANES(size, load_cheaply(search, extreme.block + (at)), ==, wanted))
+  i64 at = last - end;
+  while ((search.last_wins ? at > end : at < end) && MATCHES(at) == 0)
+    at += way;
+  at = CLAMP(at, 0, last);
+  return (i64)((u64)(at + best_byte(search, MATCHES(at))) / size);
+}
+
+/* A long row is narrowed down to a block, the last of which overlaps the one before it. */
+HV_FN i64 scan_row(Search search, const u8 *row, i64 bytes) {
+  const int size = HV_TYPE_SIZE(search.type);
+  const i64 block = MIN(bytes, BLOCK);
+  Extreme best = {G_MININT64, G_MININT64, row};
+  for (i64 at = 0; at < bytes && bytes >= LONG_ROW; at += block) {
+    Extreme own = find_extreme(search, row + MIN(at, bytes - block), block);
+    if (HV_OVERTAKES(own.key, best.key, search.last_wins))
+      best = own;
+  }
+  /* Zeros and NaNs tie with other bits than their own. */
+  gboolean ambiguous = HV_TYPE_IS_FLOAT(search.type) &&
+                       (u64)(best.lane & ~LEAST(size)) - 1 >= HV_TYPE_INFINITY(search.type);
+  return (best.block - row) / size + (bytes < LONG_ROW || ambiguous
+                                          ? scan_part(search, best.block, block)
+                                          : locate(search, best, block));
 }
 
 HV_FN void scan_rows(Search search, HvArgmaxArgs args, int index_size) {
-  const int size = HV_TYPE_SIZE(search.type);
-  const i64 part = (i64)MOST_STEPS(size) * HV_VECTOR / size;
-  for (i64 row = 0; row < args.outer; row++) {
-    HvLeader leader = {G_MININT64, 0};
-    for (i64 at = 0; at < args.length; at += part) {
-      HvLeader own = scan_part(search, args.from + (row * args.length + at) * size,
-                               MIN(part, args.length - at) * size);
-      if (HV_OVERTAKES(own.key, leader.key, search.last_wins))
-        leader = (HvLeader){own.key, at + own.index};
-    }
-    hv_store(args.to, index_size, row, leader.index);
-  }
+  const i64 bytes = args.length * HV_TYPE_SIZE(search.type);
+  for (i64 row = 0; row < args.outer; row++)
+    hv_store(args.to, index_size, row, scan_row(search, args.from + row * bytes, bytes));
 }
 
 HV_FN i64 signed_lane(const HvBytes *lanes, int size, int index) {
@@ -120,28 +179,45 @@ static void store_indices(u8 *restrict to, int size, const i64 *restrict indices
   }
 }
 
+/* Takes @depth steps from @step on with each of the @vectors at @row, all inside the tensor. */
+HV_FN void descend(int depth, Search search, const u8 *row, i64 stride, i64 step, int vectors,
+                   HvBytes *restrict keys, HvBytes *restrict steps) {
+  const int size = HV_TYPE_SIZE(search.type);
+  for (int v = 0; v < vectors; v++, row += HV_VECTOR) {
+    HvBytes best = keys[v], best_step = steps[v];
+    HV_UNROLL
+    for (int i = 0; i < depth; i++) {
+      const u8 *from = row + i * stride;
+      __builtin_prefetch(from + DEPTH * stride);
+      HvBytes own =
+          depth > 1 ? to_keys(search, *(const HvStoredBytes *)from) : load_keys(search, from);
+      best_step = search.last_wins ? hv_select(HV_BY_LANES(size, best, >, own), best_step,
+                                               hv_repeat(size, LEAST(size) + step + i))
+                                   : hv_select(HV_BY_LANES(size, own, >, best),
+                                               hv_repeat(size, LEAST(size) + step + i), best_step);
+      best = hv_greater(size, best, own);
+    }
+    keys[v] = best;
+    steps[v] = best_step;
+  }
+}
+
 /* @count neighbours, down an axis of @length elements that are @stride bytes apart. */
 HV_FN void scan_neighbours(Search search, const u8 *from, i64 length, i64 stride, int count,
                            i64 *restrict indices) {
   const int size = HV_TYPE_SIZE(search.type), vectors = HV_DIV_UP(count * size, HV_VECTOR);
-  const i64 ahead = HV_DIV_UP(AHEAD, vectors * HV_VECTOR) * stride;
+  const i64 reach = (DEPTH - 1) * stride + (i64)vectors * HV_VECTOR;
   HvBytes keys[NEIGHBOURS * 8 / HV_VECTOR], steps[NEIGHBOURS * 8 / HV_VECTOR];
   i64 best[NEIGHBOURS];
   for (i64 at = 0; at < length; at += MOST_STEPS(size)) {
-    for (int v = 0; v < vectors; v++) {
-      keys[v] = load_keys(search, from + at * stride + v * HV_VECTOR);
-      steps[v] = no_leaders(size).steps;
-    }
-    for (i64 step = 1; step < MIN(MOST_STEPS(size), length - at); step++) {
-      const u8 *row = from + (at + step) * stride;
-      for (int v = 0; v < vectors; v++, row += HV_VECTOR) {
-        __builtin_prefetch(row + ahead);
-        Leaders leaders = contest(search, (Leaders){keys[v], steps[v]}, load_keys(search, row),
-                                  step, first_bytes(HV_VECTOR));
-        keys[v] = leaders.keys;
-        steps[v] = leaders.steps;
-      }
-    }
+    i64 step = 0, end = MIN(MOST_STEPS(size), length - at);
+    const u8 *row = from + at * stride;
+    for (int v = 0; v < vectors; v++)
+      keys[v] = steps[v] = hv_repeat(size, LEAST(size));
+    for (; step + DEPTH <= end && search.end - row >= reach; step += DEPTH, row += DEPTH * stride)
+      descend(DEPTH, search, row, stride, step, vectors, keys, steps);
+    for (; step < end; step++)
+      descend(1, search, from + (at + step) * stride, stride, step, vectors, keys, steps);
     for (int i = 0; i < count; i++) {
       i64 key = signed_lane(keys, size, i),
           index = at + (signed_lane(steps, size, i) - LEAST(size));
@@ -176,9 +252,26 @@ HV_FN void scan(HvType type, gboolean last_wins, const HvArgmaxSettings *setting
     scan_strided(search, *args, HV_TYPE_SIZE(settings->index_type));
 }
 
+/* A function for each, as one for all takes long to compile. Booleans are searched as bytes. */
+#define EACH_TYPE(call)                                                                            \
+  call(HV_UINT8) call(HV_INT8) call(HV_UINT16) call(HV_INT16) call(HV_UINT32) call(HV_INT32)       \
+      call(HV_UINT64) call(HV_INT64) call(HV_FLOAT16) call(HV_BFLOAT16) call(HV_FLOAT32)           \
+          call(HV_FLOAT64)
+
+typedef void Scan(const HvArgmaxSettings *settings, const HvArgmaxArgs *args);
+
+#define DEFINE_SCANS(type)                                                                         \
+  static void first_##type(const HvArgmaxSettings *settings, const HvArgmaxArgs *args) {           \
+    scan(type, FALSE, settings, args);                                                             \
+  }                                                                                                \
+  static void last_##type(const HvArgmaxSettings *settings, const HvArgmaxArgs *args) {            \
+    scan(type, TRUE, settings, args);                                                              \
+  }
+EACH_TYPE(DEFINE_SCANS)
+
 void HV_AT_LEVEL(hv_argmax_cpu)(const HvArgmaxSettings *settings, HvType type,
                                 const HvArgmaxArgs *args) {
-#define SCAN(type)                                                                                 \
-  settings->last_index ? scan(type, TRUE, settings, args) : scan(type, FALSE, settings, args)
-  HV_WITH_TYPE(type, SCAN)
+#define LIST_SCANS(type) [type] = {first_##type, last_##type},
+  static Scan *const scans[][2] = {EACH_TYPE(LIST_SCANS)};
+  scans[type == HV_BOOL ? HV_UINT8 : type][settings->last_index != 0](settings, args);
 }

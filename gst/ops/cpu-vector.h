@@ -5,19 +5,22 @@
 #include "ops/cpu.h"
 #include "values.h"
 
-/* A window is the stretch within which one instruction moves bytes freely. */
+/* One instruction fills each part of a vector with any bytes of a window. */
 #if defined(__AVX512VBMI__)
 #include <immintrin.h>
 #define HV_VECTOR 64
-#define HV_WINDOW 64
+#define HV_PART 64
+#define HV_WINDOW 128
 #define HV_X86(name) _mm512_##name
 #elif defined(__AVX2__) && defined(__F16C__)
 #include <immintrin.h>
 #define HV_VECTOR 32
+#define HV_PART 16
 #define HV_WINDOW 16
 #define HV_X86(name) _mm256_##name
 #else
 #define HV_VECTOR 16
+#define HV_PART 16
 #define HV_WINDOW 16
 #endif
 
@@ -81,7 +84,7 @@ HV_FN void hv_decode_block(HvType type, int shift, const u8 *restrict from, floa
     to[i] = hv_decode_pixel(type, (u32)hv_load(from, size, i) >> shift);
 }
 
-/* hv_encode_pixel() on a block. For an integer type, values below 0 count as 0. */
+/* hv_encode_pixel() on a block. Bytes saturate, for values within 32 bits. */
 HV_FN void hv_encode_block(HvType type, int shift, const float *restrict from, u8 *restrict to) {
 #ifdef HV_X86
   const HvStoredFloats *values = (const HvStoredFloats *)from;
@@ -104,20 +107,35 @@ HV_FN void hv_encode_block(HvType type, int shift, const float *restrict from, u
     *(HvStoredBytes *)to = (HvBytes)bytes ^ (signed char)(type == HV_INT8 ? -128 : 0);
     return;
   }
+  if (type == HV_UINT16) {
+    HV_UNROLL
+    for (int i = 0; i < 4; i += 2) {
+      HvLongs shorts =
+          HV_X86(packus_epi32)(HV_X86(cvtps_epi32)(values[i]), HV_X86(cvtps_epi32)(values[i + 1]));
+#if HV_VECTOR == 64
+      shorts = __builtin_shufflevector(shorts, shorts, 0, 2, 4, 6, 1, 3, 5, 7);
+#else
+      shorts = __builtin_shufflevector(shorts, shorts, 0, 2, 1, 3);
+#endif
+      ((HvStoredBytes *)to)[i / 2] = (HvBytes)(shorts << shift);
+    }
+    return;
+  }
 #endif
   for (int i = 0; i < HV_BLOCK; i++) {
-    float value = HV_TYPE_IS_FLOAT(type) ? from[i] : HV_MAX(from[i], 0.0f);
+    float value = HV_TYPE_SIZE(type) == 1 ? hv_clamp(from[i], 0.0f, 255.0f) : from[i];
     hv_store(to, HV_TYPE_SIZE(type), i, hv_encode_pixel(type, value) << shift);
   }
 }
 
-/* Each window of the result takes the bytes at @places in the window of @row that begins at its
+/* Each part of the result takes the bytes at @places in the window of @row that begins at its
  * entry of @starts. A place of -1 gives 0. */
 HV_FN HvBytes hv_pick(const u8 *row, const int *starts, HvBytes places) {
 #if HV_VECTOR == 64
-  return (HvBytes)_mm512_maskz_permutexvar_epi8(
-      _mm512_cmpge_epi8_mask((__m512i)places, _mm512_setzero_si512()), (__m512i)places,
-      _mm512_loadu_si512(row + starts[0]));
+  return (HvBytes)_mm512_maskz_permutex2var_epi8(
+      _mm512_cmpge_epi8_mask((__m512i)places, _mm512_setzero_si512()),
+      _mm512_loadu_si512(row + starts[0]), (__m512i)places,
+      _mm512_loadu_si512(row + starts[0] + 64));
 #elif HV_VECTOR == 32
   return (HvBytes)_mm256_shuffle_epi8(
       _mm256_loadu2_m128i((const void *)(row + starts[1]), (const void *)(row + starts[0])),
@@ -130,6 +148,19 @@ HV_FN HvBytes hv_pick(const u8 *row, const int *starts, HvBytes places) {
     picked[i] = (signed char)row[starts[0] + (places[i] & (HV_WINDOW - 1))];
   return picked & (places >= 0);
 #endif
+}
+
+/* The unsigned sample of @size bytes at @byte of each word. */
+HV_FN HvInts hv_word_samples(HvBytes words, int byte, int size) {
+  typedef HV_VECTOR_OF(u32) Unsigned;
+#ifdef HV_X86
+  if (size == 1 && (byte == 1 || byte == 2)) {
+    static const i32 firsts[] = {0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12};
+    HvInts places = (HvInts) * (const HvStoredBytes *)firsts + (byte - 256);
+    return (HvInts)HV_X86(shuffle_epi8)((HvLongs)words, (HvLongs)places);
+  }
+#endif
+  return (HvInts)((Unsigned)words >> 8 * byte & (size == 1 ? 0xffu : 0xffffu));
 }
 
 /* Four floats of every fourth row. */
@@ -186,25 +217,45 @@ HV_FN u64 hv_mask_bits(HvBytes mask) {
    : (size) == 4 ? (HvBytes)((HvInts)(a)op(HvInts)(b))                                             \
                  : (HvBytes)((HvLongs)(a)op(HvLongs)(b)))
 
-HV_FN HvBytes hv_select(HvBytes mask, HvBytes yes, HvBytes no) {
-  return (yes & mask) | (no & ~mask);
-}
-
-HV_FN HvBytes hv_greater(int size, HvBytes a, HvBytes b) {
-#ifdef HV_X86
-#define HV_GREATER(bits) ((HvBytes)HV_X86(max_epi##bits)((HvLongs)a, (HvLongs)b))
-  if (size <= 4)
-    return size == 1 ? HV_GREATER(8) : size == 2 ? HV_GREATER(16) : HV_GREATER(32);
-#endif
-  return hv_select(HV_BY_LANES(size, a, >, b), a, b);
-}
-
 /* @value in each lane of @size bytes. */
 HV_FN HvBytes hv_repeat(int size, i64 value) {
   return size == 1   ? (HvBytes){0} + (signed char)value
          : size == 2 ? (HvBytes)((HvShorts){0} + (short)value)
          : size == 4 ? (HvBytes)((HvInts){0} + (i32)value)
                      : (HvBytes)((HvLongs){0} + value);
+}
+
+HV_FN HvBytes hv_select(HvBytes mask, HvBytes yes, HvBytes no) {
+  return (yes & mask) | (no & ~mask);
+}
+
+#ifdef HV_X86
+#define HV_APPLY(name) ((HvBytes)HV_X86(name)((HvLongs)a, (HvLongs)b))
+#if HV_VECTOR == 64
+#define HV_EITHER_LONG(name, first) HV_APPLY(name##64)
+#else
+#define HV_EITHER_LONG(name, first) hv_select(first, a, b)
+#endif
+#define HV_EITHER(name, first)                                                                     \
+  (size == 1   ? HV_APPLY(name##8)                                                                 \
+   : size == 2 ? HV_APPLY(name##16)                                                                \
+   : size == 4 ? HV_APPLY(name##32)                                                                \
+               : HV_EITHER_LONG(name, first))
+#else
+#define HV_EITHER(name, first) hv_select(first, a, b)
+#endif
+
+HV_FN HvBytes hv_greater(int size, HvBytes a, HvBytes b) {
+  return HV_EITHER(max_epi, HV_BY_LANES(size, a, >, b));
+}
+
+HV_FN HvBytes hv_lesser(int size, HvBytes a, HvBytes b) {
+  return HV_EITHER(min_epi, HV_BY_LANES(size, a, <, b));
+}
+
+HV_FN HvBytes hv_greater_unsigned(int size, HvBytes a, HvBytes b) {
+  G_GNUC_UNUSED const HvBytes signs = hv_repeat(size, G_MININT64 >> (64 - 8 * size));
+  return HV_EITHER(max_epu, HV_BY_LANES(size, a ^ signs, >, b ^ signs));
 }
 
 /* The greatest of the signed lanes of @size bytes. */

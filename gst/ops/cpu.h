@@ -16,6 +16,13 @@
  * names apart. cpu.c picks among them. */
 #define HV_AT_LEVEL(name) G_PASTE(name##_, HV_CPU_LEVEL)
 
+/* Keeps a loop over the lanes of one vector from being unrolled before it is vectorised. */
+#ifdef __clang__
+#define HV_KEEP_LOOP
+#else
+#define HV_KEEP_LOOP _Pragma("GCC unroll 1")
+#endif
+
 /* Runs call(TYPE) with @type as a constant, so that the compiler builds a loop for each. */
 #define HV_TYPE_CASE(type, call)                                                                   \
   case type:                                                                                       \

@@ -160,6 +160,18 @@ GST_START_TEST(seventy_thousand_images)
 }
 GST_END_TEST
 
+GST_START_TEST(results_past_32_bits_saturate)
+{
+  g_autoptr(GRand) random = g_rand_new_with_seed(__i__);
+  const Batch batch = batch_of_kind(4 * __i__, 2, 1, 200, 1);
+  const Levels levels[] = {{1e12, 0, EVERYWHERE}, {-1e12, 0, EVERYWHERE}};
+  g_autoptr(GstHarness) harness = harness_new("hipbrightness alphas=<1e12,-1e12>");
+  g_autoptr(GstBuffer) tensor = draw_tensor(random, &batch, 0);
+  set_caps(harness, &batch, batch.rows);
+  expect_result(exchange(harness, gst_buffer_ref(tensor)), tensor, &batch, levels);
+}
+GST_END_TEST
+
 GST_START_TEST(halves_round_to_even_on_the_scale_of_pixels)
 {
   const Batch batch = batch_of_kind(4 * __i__, 1, 1, 256, 1);
@@ -284,6 +296,7 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, every_type_and_pair_of_layouts, 0, N_KINDS);
   tcase_add_loop_test(tests, wide_rows_and_big_batches, 0, N_KINDS);
   tcase_add_loop_test(tests, seventy_thousand_images, 0, 4);
+  tcase_add_loop_test(tests, results_past_32_bits_saturate, UINT8, INT8 + 1);
   tcase_add_loop_test(tests, halves_round_to_even_on_the_scale_of_pixels, UINT8, INT8 + 1);
   tcase_add_loop_test(tests, infinities_are_clamped_and_a_nan_stays, 0, 2 * UINT8);
   tcase_add_test(tests, a_varying_batch_takes_the_first_entries);

@@ -68,6 +68,38 @@ GST_START_TEST(every_resizer_with_every_fit)
 }
 GST_END_TEST
 
+/* Bytes may skip the colours, and whole rows be copied. */
+GST_START_TEST(pixels_that_keep_their_size)
+{
+  const Rect regions[] = {{0, 0, 132, 5}, {3, 1, 71, 3}};
+  g_autoptr(Picture) picture = picture_new(all_formats[__i__], 132, 5);
+  for (int i = 0; i < 4 * N_CHANNELS * N_RESIZERS; i++) {
+    Conversion conversion = {.width = regions[i % 2].width,
+                             .height = regions[i % 2].height,
+                             .roi = regions[i % 2],
+                             .type = UINT8,
+                             .packed = i / 2 % 2,
+                             .channels = i / 4 % N_CHANNELS};
+    conversion = with_resizer(conversion, i / 4 / N_CHANNELS);
+    check_conversion(&conversion, picture, TIGHT);
+  }
+}
+GST_END_TEST
+
+/* From outputs that share their samples to outputs whose samples lie a cache line apart. */
+GST_START_TEST(wide_rows_at_any_scale)
+{
+  const int widths[] = {40, 131, 262, 500, 1111, 4500};
+  for (guint i = 0; i < N_RESIZERS * G_N_ELEMENTS(widths); i++) {
+    g_autoptr(Picture) picture = picture_new(all_formats[__i__], widths[i / N_RESIZERS], 6);
+    Conversion conversion = with_resizer(
+        (Conversion){.width = 131, .height = 4, .type = (__i__ + i) % N_TYPES, .packed = __i__ % 2},
+        i % N_RESIZERS);
+    check_conversion(&conversion, picture, TIGHT);
+  }
+}
+GST_END_TEST
+
 /* With a halving, nearest is always on the border between two pixels. */
 GST_START_TEST(a_turned_frame_is_resized_as_the_upright_one)
 {
@@ -254,6 +286,10 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, frames_of_cameras_are_reduced_strongly, 0, 2 * G_N_ELEMENTS(cameras));
   tcase_add_loop_test(tests, caps_may_give_the_size_after_the_crop, 0, 2);
   tcase_add_test(tests, a_roi_is_clipped_and_may_be_given_by_its_corners);
+  if (test_backend() == ON_CPU) {
+    tcase_add_loop_test(tests, pixels_that_keep_their_size, 0, G_N_ELEMENTS(all_formats));
+    tcase_add_loop_test(tests, wide_rows_at_any_scale, 0, G_N_ELEMENTS(all_formats));
+  }
   if (test_backend() != ON_CPU)
     tcase_add_loop_test(tests, hip_memory_is_read_where_it_lies, 0, 2);
 }
