@@ -212,8 +212,10 @@ HV_FN void scan_neighbours(Search search, const u8 *from, i64 length, i64 stride
   for (i64 at = 0; at < length; at += MOST_STEPS(size)) {
     i64 step = 0, end = MIN(MOST_STEPS(size), length - at);
     const u8 *row = from + at * stride;
-    for (int v = 0; v < vectors; v++)
+    int v = 0;
+    do
       keys[v] = steps[v] = hv_repeat(size, LEAST(size));
+    while (++v < vectors);
     for (; step + DEPTH <= end && search.end - row >= reach; step += DEPTH, row += DEPTH * stride)
       descend(DEPTH, search, row, stride, step, vectors, keys, steps);
     for (; step < end; step++)
@@ -231,6 +233,7 @@ HV_FN void scan_neighbours(Search search, const u8 *from, i64 length, i64 stride
 HV_FN void scan_strided(Search search, HvArgmaxArgs args, int index_size) {
   const int size = HV_TYPE_SIZE(search.type);
   i64 indices[NEIGHBOURS];
+  g_assert(args.length > 0);
   for (i64 outer = 0; outer < args.outer; outer++) {
     for (i64 inner = 0; inner < args.inner; inner += NEIGHBOURS) {
       int count = (int)MIN(NEIGHBOURS, args.inner - inner);

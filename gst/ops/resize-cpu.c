@@ -58,6 +58,7 @@ HvResizer *hv_resizer_new(const HvConvertKind *kind, const HvMapping *mapping) {
   resizer->results = hv_new_vectors(float, 3 * HV_LANES * resizer->pitch);
 
   int widest = 0;
+  g_assert(format->components <= 3);
   for (int c = 0; c < format->components;) {
     int grid = hv_grid(format, c), plane = format->plane[c];
     Group *group = &resizer->groups[resizer->n_groups++];
@@ -119,17 +120,18 @@ static void resize_by_ring(const HvResizer *resizer, Group *group, const u8 *pla
   const HvWeights *down = group->down;
   const int start = down->starts[row], taps = down->counts[row], count = group->across->outputs;
   const gssize ahead = MAX(down->starts[MIN(row + 1, down->outputs - 1)] - start, 1) * stride;
-  const float *rows[RING] = {0};
+  const float *rows[RING];
   if (row == 0)
     memset(group->held, -1, sizeof group->held);
-  for (int y = start; y < start + taps; y++) {
+  for (int tap = 0; tap < taps; tap++) {
+    int y = start + tap;
     int slot = y & (group->slots - 1);
     float *made = group->ring + slot * group->count * resizer->pitch;
     if (group->held[slot] != y)
       hv_picker_run(group->picker, plane + y * stride, plane + y * stride + ahead, made,
                     resizer->pitch);
     group->held[slot] = y;
-    rows[y - start] = made;
+    rows[tap] = made;
   }
   for (int c = group->first; c < group->first + group->count; c++) {
     float *to = results_of(resizer, c, 0);
