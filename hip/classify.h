@@ -3,7 +3,9 @@
 
 #include "order.h"
 
-#define HV_CLASSIFY_THREADS 256
+/* Of the block that takes a row of classes. */
+#define HV_ROW_MOST_THREADS 1024
+#define HV_ROW_THREADS(classes) ((classes) > 4096 ? HV_ROW_MOST_THREADS : 256)
 
 /* What turns a model's output into scores. */
 typedef enum {

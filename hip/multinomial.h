@@ -6,8 +6,6 @@
 
 #include "classify.h"
 
-#define HV_MULTINOMIAL_THREADS 256
-
 typedef enum { HV_WEIGHTS_LOGITS, HV_WEIGHTS_PROBABILITIES, HV_WEIGHTS_CDF } HvWeights;
 
 typedef struct {

@@ -58,8 +58,8 @@ HV_VECTORISED static void classify_on_cpu(HvType type, const HvClassifyArgs *arg
 gboolean hv_classify_run(const HvClassify *classify, HvJob *job, const HvClassifyArgs *args,
                          gint64 rows, GError **error) {
   if (job->device)
-    return hv_job_launch(job, classify->kernel, (HvGrid){rows, 1, 1}, HV_CLASSIFY_THREADS, args,
-                         error);
+    return hv_job_launch(job, classify->kernel, (HvGrid){rows, 1, 1}, HV_ROW_THREADS(args->classes),
+                         args, error);
   for (gint64 row = 0; row < rows; row++)
     classify_on_cpu(classify->type, args, row);
   return TRUE;

@@ -5,7 +5,7 @@
 
 /* A block takes this many samples of a row, or more, before another block repeats the row's sums.
  */
-#define SAMPLES_IN_BLOCK (8 * HV_MULTINOMIAL_THREADS)
+#define SAMPLES_IN_BLOCK 1024
 
 gboolean hv_multinomial_init(HvMultinomial *multinomial, HvDevice *device, HvType type,
                              GError **error) {
@@ -50,7 +50,7 @@ gboolean hv_multinomial_run(const HvMultinomial *multinomial, HvJob *job,
   if (job->device)
     return hv_job_launch(job, multinomial->kernel,
                          (HvGrid){rows, HV_DIV_UP(args->samples, SAMPLES_IN_BLOCK), 1},
-                         HV_MULTINOMIAL_THREADS, args, error);
+                         HV_ROW_THREADS(args->classes), args, error);
   g_autofree u64 *sums = g_new(u64, args->classes);
   for (gint64 row = 0; row < rows; row++)
     draw_row(multinomial->type, args, row, sums);

@@ -89,14 +89,16 @@ static void start_feed(Stream *stream, const char *caps_text, const char *memory
   stream->feed =
       feed_start_from_file(stream->pipeline, caps_text, memory, input, info.size, FRAMES, 1);
   /* Now, as an allocation can starve behind the launches of threads that never rest. */
-  for (guint i = 0; i < FRAMES; i++)
+  for (guint i = 0; i < FRAMES; i++) {
     feed_push(&stream->feed, i);
+    /* One at a time, or a model would load larger batches while latency is timed. */
+    while (stream->frames <= i)
+      g_usleep(100);
+  }
 }
 
 static void measure_latency(const Stream *stream) {
   double times[LATENCY_RUNS];
-  while (stream->frames < FRAMES)
-    continue;
   for (guint run = 0; run < LATENCY_RUNS; run++) {
     answered_at = 0;
     wants_answer = run == LATENCY_RUNS - 1;
