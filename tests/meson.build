@@ -3,7 +3,24 @@ check_dep = dependency('gstreamer-check-1.0', version: gst_version, include_type
 subdir('simulator')
 subdir('model')
 subdir('check')
-subdir('python')
-subdir('docs')
 subdir('compile')
 subdir('bench')
+
+python = import('python').find_installation('python3',
+  modules: ['cv2', 'numpy', 'onnx', 'PIL', 'pytest'],
+  required: false,
+)
+can_run_python = python.found() and find_program('gst-launch-1.0', required: false).found()
+foreach folder, names : {'python': ['cpu', 'sim32', 'gpu'], 'docs': ['cpu', 'sim32']}
+  foreach backend : names
+    test(f'@folder@-@backend@', can_run_python ? python : find_program('sh'),
+      args: can_run_python
+        ? ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', meson.current_source_dir() / folder]
+        : ['-c', 'echo "SKIP: needs gst-launch-1.0, pytest, NumPy, ONNX, Pillow and OpenCV"; exit 77'],
+      env: backends[backend],
+      depends: test_depends,
+      suite: [backend, folder],
+      timeout: 1200,
+    )
+  endforeach
+endforeach

@@ -1,6 +1,7 @@
 #include "device/cache.h"
 
 #include <glib/gstdio.h>
+#include <utime.h>
 
 #include "error.h"
 

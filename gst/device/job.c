@@ -194,7 +194,7 @@ guint8 *hv_job_access_range(HvJob *job, GstBuffer *buffer, gsize offset, gsize s
   }
   gboolean ok = begin_use(job, &use, error);
   g_array_append_val(job->uses, use);
-  return ok ? use.data + skip : NULL;
+  return ok && use.data ? use.data + skip : NULL;
 }
 
 guint8 *hv_job_access(HvJob *job, GstBuffer *buffer, HvAccess access, GError **error) {

@@ -64,7 +64,7 @@ static gboolean prepare_host(Block *block, gboolean writes, GError **error) {
   HvDevice *device = block->device;
   if ((device && !hv_device_enter(device, error)) || !make_side(block, &block->host, error))
     return FALSE;
-  if (block->gpu_fresh && !block->host_fresh) {
+  if (device && block->gpu_fresh && !block->host_fresh) {
     HvStream *stream = hv_mark_passed(&block->writer) ? device->transfers : block->writer.stream;
     if (!hv_stream_copy(stream, block->host, block->gpu, bytes_in_use(block), error) ||
         !hv_stream_wait(stream, error))

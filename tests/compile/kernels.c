@@ -53,12 +53,9 @@ static const Toolkit amd = {GST_HIP_VENDOR_AMD,
                             "-Rpass-analysis=kernel-resource-usage",
                             "ScratchSize \\[bytes/lane\\]: 0",
                             "(ScratchSize \\[bytes/lane\\]|Spill): [1-9]|Dynamic Stack: True"};
-static const Toolkit nvidia = {GST_HIP_VENDOR_NVIDIA,
-                               "nvidia",
-                               "libnvrtc.so",
-                               "--ptxas-options=-v",
-                               " 0 bytes stack frame",
-                               "[1-9][0-9]* bytes (stack frame|spill)"};
+static const Toolkit nvidia = {GST_HIP_VENDOR_NVIDIA,  "nvidia",
+                               "libnvrtc.so",          "--ptxas-options=-v",
+                               " 0 bytes stack frame", "[1-9][0-9]* bytes (stack frame|spill)"};
 
 typedef struct {
   const Toolkit *toolkit;

@@ -1,7 +1,7 @@
 /* What .modelinfo files, configs and metadata state, and which of them wins. */
 #include <math.h>
 
-#include "fixture.h"
+#include "outcome.h"
 
 /* JSON is written with single quotes here. */
 typedef struct {

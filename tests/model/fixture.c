@@ -75,7 +75,7 @@ static GString *put_string(GString *message, guint number, const char *text) {
 }
 
 static GString *build_value(const char *name, const char *type, const char *dims) {
-  GString *tensor = put_integer(NULL, 1, atoi(type));
+  GString *tensor = put_integer(NULL, 1, g_ascii_strtoll(type, NULL, 10));
   if (!g_str_equal(dims, "unranked")) {
     GString *shape = g_string_new(NULL);
     g_auto(GStrv) parts = g_strsplit(dims, ",", -1);
@@ -83,7 +83,7 @@ static GString *build_value(const char *name, const char *type, const char *dims
       put_message(shape, 1,
                   **dim == '?'             ? g_string_new(NULL)
                   : g_ascii_isalpha(**dim) ? put_string(NULL, 2, *dim)
-                                           : put_integer(NULL, 1, atoll(*dim)));
+                                           : put_integer(NULL, 1, g_ascii_strtoll(*dim, NULL, 10)));
     }
     put_message(tensor, 2, shape);
   }
@@ -137,35 +137,3 @@ void write_onnx(const char *path, const char *description) {
   g_autoptr(GBytes) bytes = build_onnx(description);
   write_bytes(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
-
-#ifndef FIXTURE_FILES_ONLY
-HvModel *load_model(const char *path) {
-  g_autoptr(GError) error = NULL;
-  HvModel *model = hv_model_load(path, &error);
-  fail_unless(model && !error, "%s", error ? error->message : "no model and no error");
-  return model;
-}
-
-void assert_error(GError *error, const char *parts) {
-  fail_unless(error != NULL, "no error, but expected one with %s", parts);
-  g_auto(GStrv) list = g_strsplit(parts, "|", -1);
-  for (char **part = list; *part; part++)
-    fail_unless(strstr(error->message, *part) != NULL, "'%s' lacks '%s'", error->message, *part);
-  g_error_free(error);
-}
-
-void assert_model_refused(const char *path, const char *parts) {
-  GError *error = NULL;
-  fail_if(hv_model_load(path, &error), "loaded, but expected an error with %s", parts);
-  assert_error(error, parts);
-}
-
-char *shared_file(const char *name) {
-  const char *folder = g_getenv("HV_SHARED_DATA");
-  g_autofree char *path = folder ? g_build_filename(folder, name, NULL) : NULL;
-  if (path && g_file_test(path, G_FILE_TEST_EXISTS))
-    return g_steal_pointer(&path);
-  g_print("SKIP: %s is not under HV_SHARED_DATA\n", name);
-  return NULL;
-}
-#endif

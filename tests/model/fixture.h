@@ -24,17 +24,3 @@ GBytes *build_onnx(const char *description);
 void write_onnx(const char *path, const char *description);
 
 #define CLASSIFIER "input x 1 n,3,h,w\noutput y 1 n,4\nnode Gemm x y\n"
-
-/* The element tests link nothing of the library, and leave out the rest. */
-#ifndef FIXTURE_FILES_ONLY
-#include "model/model.h"
-
-HvModel *load_model(const char *path);
-
-/* Checks that the message holds each of the @parts, which bars divide. Frees @error. */
-void assert_error(GError *error, const char *parts);
-void assert_model_refused(const char *path, const char *parts);
-
-/* A path under $HV_SHARED_DATA; or NULL, after reporting the skip. */
-char *shared_file(const char *name);
-#endif

@@ -1,5 +1,5 @@
 /* Every form of label file. */
-#include "fixture.h"
+#include "outcome.h"
 
 static HvLabels *load_labels(const char *path) {
   g_autoptr(GError) error = NULL;

@@ -1,5 +1,5 @@
 /* Signatures and activations, and files that are no usable model. */
-#include "fixture.h"
+#include "outcome.h"
 
 static void assert_shape(const HvModelPort *port, const char *expected) {
   HvShapeText text = hv_shape_text(&port->shape);

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 
-#include "fixture.h"
+#include "outcome.h"
 
 /* A model is read afresh until its files are older than a tick of the file system's clock. */
 static HvModel *load_shared(const char *path) {

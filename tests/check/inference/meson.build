@@ -1,10 +1,9 @@
 inference_dep = declare_dependency(
-  compile_args: '-DFIXTURE_FILES_ONLY',
-  include_directories: include_directories('../../model', '../../../gst/device/abi'),
-  dependencies: support_dep,
+  include_directories: include_directories('../../../gst/device/abi'),
+  dependencies: [support_dep, fixture_dep],
 )
 inference_support = static_library('inference-support',
-  '../../model/fixture.c', 'camera.c', 'traffic.c',
+  'camera.c', 'traffic.c',
   dependencies: inference_dep,
 )
 

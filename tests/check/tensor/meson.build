@@ -1,10 +1,6 @@
-tensor_dep = declare_dependency(
-  compile_args: '-DFIXTURE_FILES_ONLY',
-  include_directories: include_directories('../../model'),
-  dependencies: support_dep,
-)
+tensor_dep = [support_dep, fixture_dep]
 tensor_support = static_library('tensor-support',
-  '../../model/fixture.c', 'array.c', 'frame.c',
+  'array.c', 'frame.c',
   dependencies: tensor_dep,
 )
 
