@@ -23,6 +23,7 @@ CASES = {
     "C4": Argmax("float32", (1, 21, 512, 512)),
 }
 WORST_SHOWN = 15
+AREA = "OpenCV area (a different filter)"
 
 
 @dataclass(frozen=True)
@@ -76,11 +77,13 @@ def run_case(case, settings, effort, with_gstreamer=True):
     source, result = settings.scratch / "input", settings.scratch / "result"
     caps, data = case.input()
     data.tofile(source)
+    planes = case.frame.custom_planes() if hasattr(case, "frame") else []
     inputs = [data.copy() for _ in range(max(effort.bytes // data.nbytes, 1))]
 
     def time_elements(elements):
         feed = (caps, source, len(inputs), effort.milliseconds, "edit" if case.in_place else "keep")
-        return measure(settings.build, "cpu-time", *feed, f"{elements} ! {SINK}", result)["us"]
+        pipeline = f"{elements} ! {SINK}"
+        return measure(settings.build, "cpu-time", *feed, pipeline, result, *planes)["us"]
 
     def time_peer_elements(elements):
         try:
@@ -103,10 +106,14 @@ def run_case(case, settings, effort, with_gstreamer=True):
     for name, pipelines in case.pipelines().items() if with_gstreamer else ():
         row["peers"][name] = min(filter(None, map(time_peer_elements, pipelines)), default=None)
     ways = {"NumPy": numpy_ways(case, data)}
-    if opencv := peer("peer_opencv"):
-        ways["OpenCV"] = getattr(opencv, case.operation)(case)
-    else:
-        row["peers"]["OpenCV"] = None
+    libraries = {"OpenCV": "peer_opencv"}
+    if isinstance(case, Convert) and case.widens:
+        libraries = {AREA: "peer_opencv", "Pillow": "peer_pillow"}
+    for name, module in libraries.items():
+        if library := peer(module):
+            ways[name] = getattr(library, case.operation)(case)
+        else:
+            row["peers"][name] = None
     for name, functions in ways.items():
         if functions:
             row["peers"][name] = min(time_calls(way, inputs, effort) for way in functions)
@@ -122,15 +129,21 @@ def lead(row):
 
 
 def sweep(_name, settings):
-    """Prints the cases with the least lead, and gives the worst as its own figures."""
+    """Prints the cases with the least lead, and gives the worst as its own figures. Only peers
+    that do the same work count; the area filter is reported beside them."""
     rows = []
     for case in cpu_sweep.cases():
         # GStreamer has no other type.
         gives_bytes = getattr(case, "dtype", "uint8") == "uint8"
-        rows.append(run_case(case, settings, QUICK, gives_bytes))
+        if settings.match in str(case):
+            row = run_case(case, settings, QUICK, gives_bytes)
+            rows.append(row | {"area_filter": row["peers"].pop(AREA, None)})
     rows.sort(key=lead)
     for row in rows[:WORST_SHOWN]:
         print(f"{lead(row):10.2f}x {row['ours']:8.0f} us  {row['title']}")
+    for row in rows:
+        if (area := row["area_filter"]) and area < row["ours"]:
+            print(f"{area / row['ours']:10.2f}x of {AREA}: {row['title']}")
     behind = sum(lead(row) < 1 for row in rows)
     title = f"{behind} of {len(rows)} cases are behind a peer; the worst: {rows[0]['title']}"
     return rows[0] | {"title": title, "processor": processor(), "cases": rows}

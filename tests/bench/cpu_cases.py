@@ -65,6 +65,12 @@ class Convert:
         return self.roi or (0, 0, self.frame.width, self.frame.height)
 
     @property
+    def widens(self):
+        """Whether antialiasing gives the filter more taps."""
+        shrinks = self.size[0] < self.region[2] or self.size[1] < self.region[3]
+        return self.antialias and self.filter != "nearest" and shrinks
+
+    @property
     def channels(self):
         return 1 if self.gray else 3
 

@@ -30,9 +30,15 @@ class Frame:
     format: str
     width: int = w.WIDTH
     height: int = w.HEIGHT
+    padding: int = 0  # samples after each row, beyond GStreamer's own
 
     def __str__(self):
-        return f"{self.width}x{self.height} {self.format}"
+        padded = self.padding > 0
+        return f"{self.width}x{self.height} {self.format}" + f" padded by {self.padding}" * padded
+
+    @property
+    def is_packed_rgb(self):
+        return set(FORMATS[self.format][0][0]) >= set("RGB")
 
     @property
     def is_yuv(self):
@@ -49,13 +55,17 @@ class Frame:
         return f"video/x-raw,format={self.format},width={self.width},height={self.height}{colours}"
 
     def layout(self):
-        """For each plane, as GStreamer lays it out: rows, stride in bytes, and the shape in use."""
-        planes = FORMATS[self.format]
+        """For each plane: rows, stride in bytes, and the shape in use."""
+        planes, size = FORMATS[self.format], 2 if self.unit > 1 else 1
         height = self.height + self.height % planes[-1][1][1]
         for names, (across, down) in planes:
             shape = (-(-self.height // down), -(-self.width // across), len(names))
-            row_bytes = shape[1] * shape[2] * (2 if self.unit > 1 else 1)
-            yield height // down, -(-row_bytes // 4) * 4, shape
+            row_bytes = shape[1] * shape[2] * size
+            yield height // down, -(-row_bytes // 4) * 4 + self.padding * size, shape
+
+    def custom_planes(self):
+        """For cpu-time.c, where the caps do not imply them."""
+        return [f"{rows}x{stride}" for rows, stride, _ in self.layout() if self.padding]
 
     def noise(self):
         data = noise("uint8", (sum(rows * stride for rows, stride, _ in self.layout()),))

@@ -21,6 +21,10 @@ GEOMETRIES = [
     ((1920, 1080), (128, 256), (333, 101, 211, 503)),
     ((3840, 2160), (224, 224), None),
 ]
+PADDED = [
+    Frame(name, 1280, 720, padding)
+    for name, padding in (("NV12", 3), ("I420", 1), ("P010_10LE", 5), ("RGB", 7), ("BGRx", 13))
+]
 CLASSES = (2, 3, 5, 21, 80, 150, 1000, 100_000)
 ELEMENTS = 1 << 20
 
@@ -38,9 +42,12 @@ def conversions():
         yield Convert(Frame("RGB", *frame), size, "uint8", "packed", roi=roi, **resizer)
     for name, resizer in product(("GRAY8", "BGRx"), RESIZERS):
         yield Convert(Frame(name, 1280, 720), (416, 416), "uint8", gray=True, **resizer)
+    for frame, resizer in product(PADDED, RESIZERS):
+        yield Convert(frame, (416, 416), "uint8", "packed", **resizer)
 
 
 def brightnesses():
+    yield from map(FrameBrightness, PADDED)
     for name in FORMATS:
         yield FrameBrightness(Frame(name, 1280, 720))
     for name in ("NV12", "RGB", "YUY2"):

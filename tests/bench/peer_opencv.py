@@ -1,5 +1,6 @@
 """OpenCV on one thread. Each operation gives the ways to do a CPU case, as functions of its input.
-They write into arrays that they keep, and their colour matrix is OpenCV's own."""
+They write into arrays that they keep, and their colour matrix is OpenCV's own. It cannot widen
+a filter: its nearest thing is the area filter, which weighs a quarter of bilinear's samples."""
 
 import cv2
 import numpy as np
@@ -23,7 +24,7 @@ class Kept(dict):
 def interpolation(case):
     if case.filter == "nearest":
         return cv2.INTER_NEAREST
-    if case.antialias and case.size[0] < case.region[2]:
+    if case.widens:
         return cv2.INTER_AREA
     return cv2.INTER_CUBIC if case.filter == "bicubic" else cv2.INTER_LINEAR
 
@@ -101,7 +102,8 @@ def convert(case):
     if case.dtype == "float32" and case.layout == "planar":
         finishes.append(scale)
     starts = [resize_first]
-    if case.frame.format in WHOLE_FRAMES and case.frame.width % 8 == case.frame.height % 2 == 0:
+    frame = case.frame
+    if frame.format in WHOLE_FRAMES and frame.width % 8 == frame.height % 2 == frame.padding == 0:
         starts.append(convert_first)
     return [way(start, finish) for start in starts for finish in finishes]
 
