@@ -24,8 +24,7 @@ HV_FN i64 room_at(const HvLines *lines, Place place) {
 }
 
 HV_FN int is_aligned(const HvLines *lines) {
-  return hv_alignment((u64)lines->from | (u64)lines->to | lines->from_stride | lines->to_stride) ==
-         HV_CHUNK;
+  return hv_is_aligned((u64)lines->from | (u64)lines->to | lines->from_stride | lines->to_stride);
 }
 
 HV_FN u32 bits_below(int element) {

@@ -3,10 +3,12 @@
 #include "chunk.h"
 #include "convert.h"
 
+/* Rows past the last repeat it, which saves a branch. */
 HV_FN void write_pixel(const HvConvertArgs *args, const HvSource *source, int x, int y, float c0,
                        float c1, float c2) {
   const HvMapping *mapping = &args->mapping;
-  int shown = hv_axis_shows(&mapping->x[0], x) && hv_axis_shows(&mapping->y[0], y);
+  y = HV_MIN(y, mapping->y[0].outputs - 1);
+  int shown = hv_axis_shows(&mapping->x[0], x) & hv_axis_shows(&mapping->y[0], y);
   HV_UNROLL
   for (int channel = 0; channel < CHANNELS; channel++) {
     float value = hv_channel(&args->colours, source, CHANNELS, channel, c0, c1, c2);
@@ -16,44 +18,64 @@ HV_FN void write_pixel(const HvConvertArgs *args, const HvSource *source, int x,
   }
 }
 
-/* A thread for each pixel, which reads its own taps. */
-HV_KERNEL(HV_GATHER_WIDTH *HV_GATHER_HEIGHT) convert_gather(const HvConvertArgs args) {
-  const HvFormat format = FORMAT;
-  const HvMapping *mapping = &args.mapping;
-  const HvSource source = args.sources[FRAMES > 1 ? blockIdx.z : 0];
-  int x = blockIdx.x * HV_GATHER_WIDTH + threadIdx.x % HV_GATHER_WIDTH;
-  int y = blockIdx.y * HV_GATHER_HEIGHT + threadIdx.x / HV_GATHER_WIDTH;
-  if (x >= mapping->x[0].outputs || y >= mapping->y[0].outputs)
-    return;
-
-  float value[3] = {0.0f, 0.0f, 0.0f};
-  int shown = hv_axis_shows(&mapping->x[0], x) && hv_axis_shows(&mapping->y[0], y);
+/* Resizes the components of one grid at one output, into @values. */
+HV_FN void gather(const HvConvertArgs *args, const HvPlanes *planes, const HvFormat *format,
+                  int grid, int x, int y, float *values) {
+  const HvAxis across = args->mapping.x[grid], down = args->mapping.y[grid];
+  HvTaps columns = hv_taps(&across, ANTIALIAS, x), rows = hv_taps(&down, ANTIALIAS, y);
+  float total = 0.0f;
+  for (int j = 0; j < (ANTIALIAS ? rows.count : HV_FILTER_TAPS(FILTER)); j++) {
+    float sums[3] = {0.0f, 0.0f, 0.0f}, row_total = 0.0f;
+    for (int i = 0; i < (ANTIALIAS ? columns.count : HV_FILTER_TAPS(FILTER)); i++) {
+      float weight = hv_tap_weight(&across, &columns, FILTER, ANTIALIAS, (float)i);
+      int left = hv_tap_sample(&across, &columns, i), top = hv_tap_sample(&down, &rows, j);
+      row_total += weight;
+      HV_UNROLL
+      for (int c = 0; c < 3; c++) {
+        if (c < format->components && hv_grid(format, c) == grid)
+          sums[c] = fmaf(weight, hv_sample(format, planes, args->stride, c, left, top), sums[c]);
+      }
+    }
+    float weight = hv_tap_weight(&down, &rows, FILTER, ANTIALIAS, (float)j);
+    total = fmaf(weight, row_total, total);
+    HV_UNROLL
+    for (int c = 0; c < 3; c++) {
+      if (hv_grid(format, c) == grid)
+        values[c] = fmaf(weight, sums[c], values[c]);
+    }
+  }
   HV_UNROLL
   for (int c = 0; c < 3; c++) {
-    if (c >= format.components || !shown)
-      continue;
-    const HvAxis *across = &mapping->x[hv_grid(&format, c)],
-                 *down = &mapping->y[hv_grid(&format, c)];
-    HvTaps columns = hv_taps(across, ANTIALIAS, x), rows = hv_taps(down, ANTIALIAS, y);
-    int plane = format.plane[c];
-    float total = 0.0f;
-    for (int j = 0; j < (ANTIALIAS ? rows.count : HV_FILTER_TAPS(FILTER)); j++) {
-      const u8 *row =
-          source.planes.plane[plane] + (i64)hv_tap_sample(down, &rows, j) * args.stride[plane];
-      float sum = 0.0f, row_total = 0.0f;
-      for (int i = 0; i < (ANTIALIAS ? columns.count : HV_FILTER_TAPS(FILTER)); i++) {
-        float weight = hv_tap_weight(across, &columns, FILTER, ANTIALIAS, (float)i);
-        sum = fmaf(weight, hv_sample(&format, row, c, hv_tap_sample(across, &columns, i)), sum);
-        row_total += weight;
-      }
-      float weight = hv_tap_weight(down, &rows, FILTER, ANTIALIAS, (float)j);
-      value[c] = fmaf(weight, sum, value[c]);
-      total = fmaf(weight, row_total, total);
-    }
-    if (ANTIALIAS)
-      value[c] /= total;
+    if (ANTIALIAS && hv_grid(format, c) == grid)
+      values[c] /= total;
   }
-  write_pixel(&args, &source, x, y, value[0], value[1], value[2]);
+}
+
+#define ROWS HV_GATHER_ROWS(FILTER, ANTIALIAS)
+
+/* A thread for a few pixels of a column, which reads their taps itself. */
+HV_KERNEL_AT(HV_GATHER_WIDTH *HV_GATHER_HEIGHT, 8) convert_gather(const HvConvertArgs args) {
+  const HvFormat format = FORMAT;
+  const HvAxis *across = &args.mapping.x[0], *down = &args.mapping.y[0];
+  const HvSource *source = &args.sources[FRAMES > 1 ? blockIdx.z : 0];
+  int x = blockIdx.x * HV_GATHER_WIDTH + threadIdx.x % HV_GATHER_WIDTH;
+  int top = (blockIdx.y * HV_GATHER_HEIGHT + threadIdx.x / HV_GATHER_WIDTH) * ROWS;
+  if (x >= across->outputs || top >= down->outputs)
+    return;
+
+  float values[ROWS][3] = {{0.0f}};
+  if (hv_axis_shows(across, x) && top < down->end && top + ROWS > down->begin) {
+    HV_UNROLL
+    for (int row = 0; row < ROWS; row++) {
+      int y = hv_nearest_shown(down, top + row);
+      gather(&args, &source->planes, &format, 0, x, y, values[row]);
+      if (format.subsampled)
+        gather(&args, &source->planes, &format, 1, x, y, values[row]);
+    }
+  }
+  HV_UNROLL
+  for (int row = 0; row < ROWS; row++)
+    write_pixel(&args, source, x, top + row, values[row][0], values[row][1], values[row][2]);
 }
 
 #if ANTIALIAS
@@ -134,7 +156,7 @@ HV_FN void fill_tile(Column *tile, int base, const HvConvertArgs *args, const Hv
   int chunk = threadIdx.x % 8 + threadIdx.x / (8 * HV_TILE_ROWS) * 8;
   int row = threadIdx.x / 8 % HV_TILE_ROWS, y = blockIdx.y * HV_TILE_ROWS + row,
       stride = args->stride[p];
-  HvTaps taps = hv_taps(axis, 1, HV_MIN(HV_MAX(y, axis->begin), axis->end - 1));
+  HvTaps taps = hv_taps(axis, 1, hv_nearest_shown(axis, y));
   i64 farthest = (i64)(stride > 0 ? taps.first + taps.count - 1 : taps.first) * stride;
 
   HV_NO_UNROLL
@@ -147,8 +169,7 @@ HV_FN void fill_tile(Column *tile, int base, const HvConvertArgs *args, const Hv
                    axis,
                    taps,
                    args->mapping.whole_weight};
-    int piece =
-        farthest + offset + HV_CHUNK > args->extent[p] ? 1 : hv_alignment((u64)plane | (u32)stride);
+    int piece = hv_piece((u64)plane | (u32)stride, args->extent[p] - farthest - offset);
     Sums sums = {{0}, 0};
     if (piece == HV_CHUNK)
       sum_down(&way, HV_CHUNK, &sums);
@@ -198,7 +219,7 @@ HV_FN void sum_across(const Column *tile, const int *shift, const HvFormat *form
 }
 
 /* A block for each tile of outputs: down into shared memory with wide loads, then across. */
-HV_KERNEL(HV_TILE_THREADS) convert_tiles(const HvConvertArgs args) {
+HV_KERNEL_AT(HV_TILE_THREADS, 7) convert_tiles(const HvConvertArgs args) {
   __shared__ Column tile[HV_TILE_SAMPLES + HV_TILE_SAMPLES / 8];
   const HvFormat format = FORMAT;
   const HvMapping *mapping = &args.mapping;
@@ -230,11 +251,9 @@ HV_KERNEL(HV_TILE_THREADS) convert_tiles(const HvConvertArgs args) {
         sum_across(tile, shift, &format, 1, &mapping->x[1], x, sums);
     }
     HV_UNROLL
-    for (int row = 0; row < HV_TILE_ROWS; row++) {
-      if (top + row < down->outputs)
-        write_pixel(&args, source, x, top + row, sums[0].row[row], sums[1].row[row],
-                    sums[2].row[row]);
-    }
+    for (int row = 0; row < HV_TILE_ROWS; row++)
+      write_pixel(&args, source, x, top + row, sums[0].row[row], sums[1].row[row],
+                  sums[2].row[row]);
   }
 }
 

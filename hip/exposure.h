@@ -24,13 +24,9 @@ HV_FN u32 hv_exposure_bin(const HvExposureArgs *args, const HvFormat *format, in
       region->y + (2 * (point / HV_EXPOSURE_SIDE) + 1) * region->height / (2 * HV_EXPOSURE_SIDE);
   float value[3];
   HV_UNROLL
-  for (int c = 0; c < 3; c++) {
-    int plane = format->plane[c];
+  for (int c = 0; c < 3; c++)
     value[c] =
-        c > 0 && !args->is_rgb
-            ? value[0]
-            : hv_sample(format, args->planes.plane[plane] + (i64)y * args->stride[plane], c, x);
-  }
+        c > 0 && !args->is_rgb ? value[0] : hv_sample(format, &args->planes, args->stride, c, x, y);
   float level = fmaf(hv_gray(value[0], value[1], value[2]), args->gain, args->bias);
   return hv_round(hv_clamp(level, 0.0f, 255.0f));
 }

@@ -29,9 +29,13 @@ HV_FN int hv_sample_index(const HvFormat *format, int component, int x) {
   return x * format->step[component] + format->offset[component];
 }
 
-HV_FN float hv_sample(const HvFormat *format, const u8 *row, int component, int x) {
-  return hv_whole_float(
-      (u32)hv_load(row, format->sample_size, hv_sample_index(format, component, x)));
+/* A plane is smaller than 2 GiB. Components that lie side by side share all but the last step. */
+HV_FN float hv_sample(const HvFormat *format, const HvPlanes *planes, const int *strides,
+                      int component, int x, int y) {
+  int plane = format->plane[component], size = format->sample_size;
+  const u8 *pixel =
+      planes->plane[plane] + (y * strides[plane] + x * format->step[component] * size);
+  return hv_whole_float((u32)hv_load(pixel, size, format->offset[component]));
 }
 
 /* BT.601's weights, as Pillow and OpenCV use for gray. */

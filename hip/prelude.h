@@ -32,6 +32,14 @@ typedef long long i64;
 #define HV_FN static __device__ __forceinline__
 #define HV_KERNEL(threads) HV_EXTERN_C __global__ void __launch_bounds__(threads)
 
+/* For a kernel that runs best with @blocks on a multiprocessor. Told nothing, NVIDIA's compiler
+ * spends as few registers as it can, or too many. AMD's counts otherwise, and is left to choose. */
+#ifdef __CUDACC_RTC__
+#define HV_KERNEL_AT(threads, blocks) HV_EXTERN_C __global__ void __launch_bounds__(threads, blocks)
+#else
+#define HV_KERNEL_AT(threads, blocks) HV_KERNEL(threads)
+#endif
+
 /* Marks a type that is read out of plain bytes. A device needs them aligned; the host does not. */
 #define HV_IN_BYTES __attribute__((may_alias))
 

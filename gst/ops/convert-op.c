@@ -213,7 +213,10 @@ static gboolean launch(HvConvert *convert, HvJob *job, guint frames, GError **er
         HV_TILE_THREADS, &convert->args, error);
   return hv_job_launch(
       job, convert->gather,
-      (HvGrid){HV_DIV_UP(width, HV_GATHER_WIDTH), HV_DIV_UP(height, HV_GATHER_HEIGHT), frames},
+      (HvGrid){HV_DIV_UP(width, HV_GATHER_WIDTH),
+               HV_DIV_UP(height, HV_GATHER_HEIGHT *
+                                     HV_GATHER_ROWS(convert->kind.filter, convert->kind.antialias)),
+               frames},
       HV_GATHER_WIDTH * HV_GATHER_HEIGHT, &convert->args, error);
 }
 

@@ -60,7 +60,8 @@ gboolean hv_frame_access(HvFrame *frame, HvJob *job, const GstVideoInfo *negotia
     gint64 stride = info->stride[p], row_bytes = (gint64)hv_plane_row_bytes(info, p);
     gint64 to_last_row = stride * (hv_plane_rows(info, p) - 1), before = MAX(-to_last_row, 0);
     frame->extent[p] = MAX(to_last_row, 0) + row_bytes;
-    if (ABS(stride) < row_bytes || (gsize)before > info->offset[p] ||
+    if (ABS(stride) < row_bytes || before + frame->extent[p] > G_MAXINT ||
+        (gsize)before > info->offset[p] ||
         (GST_VIDEO_INFO_COMP_DEPTH(info, 0) > 8 && (stride | info->offset[p]) % 2))
       return hv_fail(error, HV_ERROR_FORMAT,
                      "Plane %u of a %dx%d %s frame cannot have the stride %d and the offset "
