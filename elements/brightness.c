@@ -4,6 +4,7 @@
 #include "elements.h"
 
 #include "base/operator.h"
+#include "inference/wish.h"
 #include "ops/brightness-op.h"
 #include "ops/exposure-op.h"
 
@@ -74,7 +75,9 @@ static GstCaps *sink_caps(G_GNUC_UNUSED HvElement *element, GstCaps *downstream)
 }
 
 static gboolean custom_query(HvElement *element, GstQuery *query) {
-  return gst_pad_peer_query(element->srcpad, query);
+  gboolean clamp;
+  g_object_get(element, "clamp", &clamp, NULL);
+  return hv_wishes_forward(query, element->srcpad, clamp);
 }
 
 static void release(HvOperator *op) {

@@ -55,7 +55,7 @@ static GstCaps *sink_caps(HvElement *element, GstCaps *downstream) {
 static gboolean custom_query(HvElement *element, GstQuery *query) {
   g_autoptr(HvModel) model = get_model(SELF(element));
   if (model)
-    hv_wishes_add(query, model, SELF(element)->lane);
+    hv_wishes_add(query, model, SELF(element)->lane, element->sinkpad);
   return FALSE;
 }
 
@@ -139,15 +139,21 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, G_GNUC_UNUSED GstCa
   gint64 rows = hv_plan_spec_count_rows(&self->spec, &self->in.port.shape);
   for (guint i = 0; i < model->n_outputs; i++)
     self->outputs[i] = hv_model_output_port(model, self->plan, i, rows, on_frame);
+  gboolean singled = !on_frame || output;
+  guint first = singled ? self->payload_output : 0, count = singled ? 1 : model->n_outputs;
   g_auto(HvWishes) wishes;
   hv_wishes_collect(&wishes, element->srcpad);
-  self->ranking = self->spec.device ? hv_wishes_ranking(&wishes, model, self->plan, self->outputs,
-                                                        on_frame ? 0 : self->payload_output,
-                                                        on_frame ? model->n_outputs : 1)
-                                    : (HvRanking){0};
-  return hv_caps_replace_tensor(caps, self->in.port.id, hv_model_output_group(model, self->outputs),
-                                self->outputs + (on_frame ? 0 : self->payload_output),
-                                model->n_outputs);
+  self->ranking = self->spec.device
+                      ? hv_wishes_ranking(&wishes, model, self->plan, self->outputs, first, count)
+                      : (HvRanking){0};
+  const HvPort *chosen = self->outputs + first;
+  g_autoptr(GstCaps) result =
+      hv_caps_replace_tensor(caps, self->in.port.id, hv_model_output_group(model, self->outputs),
+                             on_frame ? self->outputs : chosen, model->n_outputs);
+  /* The tensor that was added last is the one that the next element reads by default. */
+  return on_frame && count < model->n_outputs
+             ? hv_caps_replace_tensor(result, chosen->id, g_quark_to_string(chosen->id), chosen, 1)
+             : g_steal_pointer(&result);
 }
 
 static HvRequest *make_request(GstHipInference *self, const HvTensor *tensor, GError **error) {
@@ -392,9 +398,10 @@ static void gst_hip_inference_class_init(HvElementClass *klass) {
       g_param_spec_uint("interval", "Interval",
                         "Run the model on one frame in this many; 0 is as 1", 0, G_MAXINT, 1,
                         HV_PARAM_PLAYING),
-      g_param_spec_string("output", "Output",
-                          "The output that becomes the payload, where the model has several", NULL,
-                          HV_PARAM_PLAYING),
+      g_param_spec_string(
+          "output", "Output",
+          "Of several outputs, the payload, or the one that is read next on the frame", NULL,
+          HV_PARAM_PLAYING),
       g_param_spec_boxed("stats", "Statistics", "Rows, batches, skipped frames and latency",
                          GST_TYPE_STRUCTURE, HV_PARAM_READ_ONLY),
       NULL);

@@ -75,7 +75,7 @@ static void finish_stream(HvElement *self) {
   GError *error = NULL;
   GstFlowReturn flow = hv_element_drain(self);
   /* Nobody upstream is left to report these. */
-  if (flow == GST_FLOW_NOT_NEGOTIATED)
+  if (flow == GST_FLOW_NOT_NEGOTIATED || flow == GST_FLOW_NOT_LINKED)
     GST_ELEMENT_FLOW_ERROR(self, flow);
   else if (flow == GST_FLOW_OK && !hv_job_finish(&self->job, &error))
     report(self, flow, error);

@@ -7,11 +7,41 @@
 #define TWO_OUTPUTS                                                                                \
   "input x 1 n,4\noutput size 1 n,4\noutput minus 1 n,4\nnode Abs x size\nnode Neg x minus"
 
+#define TWO_COLOURS                                                                                \
+  "input x 1 n,3,8,8\noutput colour 1 n,3\noutput minus 1 n,3\n"                                   \
+  "node GlobalAveragePool x m\nnode Flatten m colour\nnode Neg colour minus"
+
+GST_START_TEST(output_picks_what_is_read_next_on_the_frame)
+{
+  write_onnx("two.onnx", TWO_COLOURS);
+  g_autofree char *text = g_strdup_printf(
+      CONVERT " ! hipinference model=two.onnx output=%s ! hipclassify", __i__ ? "minus" : "colour");
+  Camera *camera = camera_new(9, FALSE, text);
+  camera_push(camera, 1);
+  g_autoptr(GstBuffer) frame = gst_harness_pull(camera->harness);
+  GstTensorMeta *meta = gst_buffer_get_tensor_meta(frame);
+  assert_equals_int(meta->num_tensors, 1);
+  assert_equals_string(g_quark_to_string(meta->tensors[0]->id), __i__ ? "colour" : "minus");
+  camera_free(camera);
+}
+GST_END_TEST
+
+GST_START_TEST(a_missing_sink_is_an_error_even_for_one_frame)
+{
+  GstElement *pipeline = pipeline_new("videotestsrc num-buffers=1 ! video/x-raw ! " CONVERT
+                                      " ! " INFER " ! hipclassify");
+  gst_element_set_state(pipeline, GST_STATE_PLAYING);
+  g_autoptr(GstMessage) message = await_message(pipeline_bus(pipeline), GST_MESSAGE_ERROR);
+  g_autofree char *details = NULL;
+  gst_message_parse_error(message, NULL, &details);
+  fail_unless(strstr(details, "not-linked") != NULL, "%s", details);
+  pipeline_free(pipeline);
+}
+GST_END_TEST
+
 GST_START_TEST(every_output_travels_on_the_frame)
 {
-  write_onnx("two.onnx",
-             "input x 1 n,3,8,8\noutput colour 1 n,3\noutput minus 1 n,3\n"
-             "node GlobalAveragePool x m\nnode Flatten m colour\nnode Neg colour minus");
+  write_onnx("two.onnx", TWO_COLOURS);
   Camera *camera = camera_new(9, FALSE, CONVERT " ! hipinference model=two.onnx max-batch=4");
   camera_push(camera, 10);
   for (guint i = 0; i < 10; i++) {
@@ -96,6 +126,7 @@ static const struct {
     {CONVERT " ! " INFER " backend=cpu provider=tensorrt", {"tensorrt"}},
     {CONVERT " ! " INFER " backend=cpu provider=migraphx", {"migraphx"}},
     {INFER, {"hiptensorconvert"}},
+    {CONVERT " ! hipbrightness ! " INFER, {"clamp", "colour.onnx"}},
 };
 
 GST_START_TEST(a_bad_model_or_setting_gives_one_error_with_its_cause)
@@ -230,6 +261,8 @@ GST_END_TEST
 static void add_tests(TCase *tests) {
   use_models(tests);
   tcase_add_test(tests, every_output_travels_on_the_frame);
+  tcase_add_loop_test(tests, output_picks_what_is_read_next_on_the_frame, 0, 2);
+  tcase_add_test(tests, a_missing_sink_is_an_error_even_for_one_frame);
   tcase_add_test(tests, output_picks_the_payload_for_each_user);
   tcase_add_test(tests, free_height_and_width_follow_the_frames_or_the_modelinfo);
   tcase_add_loop_test(tests, a_bad_model_or_setting_gives_one_error_with_its_cause, 0,

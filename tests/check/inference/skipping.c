@@ -1,4 +1,6 @@
 /* Which frames are run: interval, and live sources that outpace the model. */
+#include <gst/analytics/analytics.h>
+
 #include "camera.h"
 #include "hipsim.h"
 
@@ -38,6 +40,23 @@ GST_START_TEST(interval_works_across_a_queue_and_changes_while_playing)
   g_object_set(model, "interval", 1, NULL);
   camera_run(camera, 5);
   camera_free(camera);
+}
+GST_END_TEST
+
+GST_START_TEST(one_branchs_interval_leaves_the_others_their_tensors)
+{
+  GstElement *pipeline = pipeline_new(
+      "videotestsrc num-buffers=4 ! " CONVERT " ! tee name=t ! queue ! " INFER
+      " interval=2 ! hipclassify ! fakesink t. ! queue ! appsink name=other wait-on-eos=false");
+  g_autoptr(GstElement) other = gst_bin_get_by_name(GST_BIN(pipeline), "other");
+  play_to_end(pipeline);
+  for (int i = 0; i < 4; i++) {
+    g_autoptr(GstSample) sample = NULL;
+    g_signal_emit_by_name(other, "pull-sample", &sample);
+    fail_unless(sample && gst_buffer_get_tensor_meta(gst_sample_get_buffer(sample)));
+  }
+  assert_equals_int(stat_of(pipeline, "skipped"), 2);
+  pipeline_free(pipeline);
 }
 GST_END_TEST
 
@@ -161,6 +180,7 @@ GST_END_TEST
 static void add_tests(TCase *tests) {
   use_models(tests);
   tcase_add_test(tests, interval_counts_for_each_camera);
+  tcase_add_test(tests, one_branchs_interval_leaves_the_others_their_tensors);
   tcase_add_test(tests, skipped_frames_are_neither_uploaded_nor_converted);
   tcase_add_test(tests, a_skipped_payload_leaves_a_gap);
   tcase_add_test(tests, a_file_loses_no_frame_to_a_slow_model);
