@@ -15,11 +15,14 @@ common_env = {
 }
 standin = {'GST_HIPVISION_ONNXRUNTIME': onnxruntime_standin.full_path()}
 
-# Every suite runs in each of these. The registries differ, as upstream's hip plugin registers its
-# elements only where it finds a device.
+# What the suites run in. The registries differ, as upstream's hip plugin registers its elements only
+# where it finds a device.
 backends = {}
+cpu = {'HV_TEST_BACKEND': 'cpu'} + standin
 foreach name, settings : {
-  'cpu': {'HV_TEST_BACKEND': 'cpu'} + standin,
+  'cpu': cpu,
+  'cpu-avx2': cpu + {'GST_HIPVISION_CPU': 'avx2'},
+  'cpu-baseline': cpu + {'GST_HIPVISION_CPU': 'baseline'},
   'sim32': {'HV_TEST_BACKEND': 'simulator', 'HIPSIM_LANES': '32', 'HIPSIM_DEVICES': '2'} + standin,
   'sim64': {'HV_TEST_BACKEND': 'simulator', 'HIPSIM_LANES': '64', 'HIPSIM_DEVICES': '2'} + standin,
   'gpu': {'HV_TEST_BACKEND': 'gpu'},
@@ -52,12 +55,16 @@ subdir('video')
 subdir('tensor')
 subdir('inference')
 
+# Their CPU loops are built for each level of the instruction set, so they run at the lower ones too.
+vectorised = ['argmax', 'brightness-frames', 'brightness-tensors', 'convert-pixels']
+
 foreach check : check_programs
-  foreach backend, env : backends
+  levels = check['name'] in vectorised ? ['cpu-avx2', 'cpu-baseline'] : []
+  foreach backend : ['cpu', 'sim32', 'sim64', 'gpu'] + levels
     test(check['name'] + '-' + backend, check['program'],
-      env: env,
+      env: backends[backend],
       depends: test_depends,
-      suite: [backend] + check.get('suites', []),
+      suite: [backend.split('-')[0]] + check.get('suites', []),
       timeout: 1200,
     )
   endforeach
