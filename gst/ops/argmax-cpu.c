@@ -53,9 +53,21 @@ HV_FN HvBytes first_bytes(i64 count) {
   return *(const HvStoredBytes *)((const u8 *)(edge + 8) - count);
 }
 
-/* Of those that have a bit in @bits. */
-HV_FN int best_byte(Search search, u64 bits) {
-  return search.last_wins ? 63 - __builtin_clzll(bits | 1) : __builtin_ctzll(bits | 1ull << 63);
+/* The bytes of the vector at @step that hold a winning key. */
+typedef struct {
+  u64 bits, step;
+} Tied;
+
+/* Without branches, which could not be predicted. */
+HV_FN Tied add_earlier(Search search, Tied tied, Tied earlier) {
+  u64 wins = -(u64)(search.last_wins ? tied.bits == 0 : earlier.bits != 0);
+  return (Tied){tied.bits ^ ((tied.bits ^ earlier.bits) & wins),
+                tied.step ^ ((tied.step ^ earlier.step) & wins)};
+}
+
+HV_FN u64 winning_byte(Search search, Tied tied) {
+  return tied.step * HV_VECTOR + (search.last_wins ? 63 - __builtin_clzll(tied.bits | 1)
+                                                   : __builtin_ctzll(tied.bits | 1ull << 63));
 }
 
 /* The index of the winner among @bytes of contiguous elements, a block at most. */
@@ -73,15 +85,11 @@ HV_FN i64 scan_part(Search search, const u8 *from, i64 bytes) {
   }
   top = hv_repeat(size, hv_greatest(size, top));
 
-  /* Without branches, which could not be predicted. */
-  u64 tied = hv_mask_bits(HV_BY_LANES(size, keys[last], ==, top) & valid), best_step = last;
-  for (i64 step = last - 1; step >= 0; step--) {
-    u64 own = hv_mask_bits(HV_BY_LANES(size, keys[step], ==, top));
-    u64 wins = -(u64)(search.last_wins ? tied == 0 : own != 0);
-    tied ^= (tied ^ own) & wins;
-    best_step ^= (best_step ^ step) & wins;
-  }
-  return (i64)((best_step * HV_VECTOR + best_byte(search, tied)) / size);
+  Tied tied = {hv_mask_bits(HV_BY_LANES(size, keys[last], ==, top) & valid), last};
+  for (i64 step = last - 1; step >= 0; step--)
+    tied = add_earlier(search, tied,
+                       (Tied){hv_mask_bits(HV_BY_LANES(size, keys[step], ==, top)), step});
+  return (i64)(winning_byte(search, tied) / size);
 }
 
 /* Floats as they are, whose keys are costly, and the keys of others. */
@@ -129,15 +137,29 @@ HV_FN Extreme find_extreme(Search search, const u8 *block, i64 bytes) {
 HV_FN i64 locate(Search search, Extreme extreme, i64 bytes) {
   const int size = HV_TYPE_SIZE(search.type);
   const HvBytes wanted = hv_repeat(size, extreme.lane);
-  const i64 last = bytes - HV_VECTOR, way = search.last_wins ? -HV_VECTOR : HV_VECTOR;
-  const i64 end = search.last_wins ? 0 : last;
-#define MATCHES(at)                                                                                \
-  hv_mask_bits(HV_BY_LANES(size, load_cheaply(search, extreme.block + (at)), ==, wanted))
-  i64 at = last - end;
-  while ((search.last_wins ? at > end : at < end) && MATCHES(at) == 0)
-    at += way;
-  at = CLAMP(at, 0, last);
-  return (i64)((u64)(at + best_byte(search, MATCHES(at))) / size);
+  const i64 stretch = 4 * HV_VECTOR, last = bytes - stretch;
+  const u8 *ahead = extreme.block + bytes + AHEAD;
+  HvBytes equal[4];
+  i64 at;
+  for (i64 passed = 0;; passed += stretch) {
+    at = search.last_wins ? MAX(last - passed, 0) : MIN(passed, last);
+    HV_UNROLL
+    for (int i = 0; i < 4; i++) {
+      HvBytes own = load_cheaply(search, extreme.block + at + i * HV_VECTOR);
+      equal[i] = HV_BY_LANES(size, own, ==, wanted);
+    }
+    if (hv_mask_bits(equal[0] | equal[1] | equal[2] | equal[3]) != 0 || passed >= last)
+      break;
+    /* Or the memory would idle meanwhile. */
+    HV_UNROLL
+    for (int line = 0; line < stretch; line += 64)
+      __builtin_prefetch(ahead + passed + line);
+  }
+  Tied tied = {hv_mask_bits(equal[3]), 3};
+  HV_UNROLL
+  for (int step = 2; step >= 0; step--)
+    tied = add_earlier(search, tied, (Tied){hv_mask_bits(equal[step]), step});
+  return (i64)((at + winning_byte(search, tied)) / size);
 }
 
 /* A long row is narrowed down to a block, the last of which overlaps the one before it. */

@@ -206,6 +206,26 @@ GST_START_TEST(winner_at_every_border)
 }
 GST_END_TEST
 
+/* The two are in one vector, in neighbouring ones, or far apart. */
+GST_START_TEST(two_winners_at_every_place_of_a_long_row)
+{
+  const int length = 301, last_wins = __i__;
+  GstHarness *harness =
+      harness_new("hipargmax axis=1 keepdims=false select-last-index=%d", last_wins);
+  g_autoptr(Array) from = array_new("float32 <%d,%d>", length, length);
+  g_autoptr(Array) expected = array_new("int64 <%d>", length);
+  for (int row = 0; row < length; row++) {
+    int other = (row + row % 97) % length;
+    array_set(from, row * length + row, 1);
+    array_set(from, row * length + other, 1);
+    array_set(expected, row, last_wins ? MAX(row, other) : MIN(row, other));
+  }
+  g_autoptr(Array) got = pass_array(harness, from);
+  assert_same(got, expected, "two winners");
+  harness_free(harness);
+}
+GST_END_TEST
+
 GST_START_TEST(follows_numpy_on_nan_and_zeros)
 {
   static const char *const cases[][2] = {{"mode=max", "1 0 2 0"},
@@ -224,6 +244,7 @@ GST_END_TEST
 static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, follows_numpy_on_nan_and_zeros, 0, 4);
   tcase_add_loop_test(tests, winner_at_every_border, 0, 4);
+  tcase_add_loop_test(tests, two_winners_at_every_place_of_a_long_row, 0, 2);
   tcase_add_loop_test(tests, any_rank_and_axis, 0, n_combinations());
   tcase_add_loop_test(tests, every_regime, 0, n_combinations());
   tcase_add_loop_test(tests, one_huge_row, 0, n_combinations());
