@@ -89,30 +89,30 @@ HV_FN void brighten_block(HvType type, gboolean saturates, const Lanes *lanes, c
   hv_encode_block(type, shift, values, to);
 }
 
-/* Some elements of a line. */
+/* Some elements of a line, and the same ones of @more lines after it. */
 typedef struct {
   const u8 *from;
   u8 *to;
   gint64 first, count;
+  u32 more;
 } Piece;
 
 /* The last block overlaps the one before, so it is read first, in case the edit is in place. */
-HV_FN void brighten_typed(HvType type, gboolean saturates, const Edit *edit, int which, Piece piece,
-                          gint64 ahead) {
+HV_FN void brighten_line(HvType type, gboolean saturates, const Lanes *lanes,
+                         const Lanes *last_lanes, Piece piece, gint64 ahead) {
   const gint64 size = HV_TYPE_SIZE(type), block = HV_BLOCK * size, bytes = piece.count * size;
   const gint64 last = MAX(piece.count - HV_BLOCK, 0);
-  Lanes lanes = lanes_from(edit, which, piece.first + last);
   _Alignas(HV_VECTOR) u8 rest[HV_BLOCK * sizeof(float)];
   if (bytes < block)
     memcpy(memset(rest, 0, block), piece.from, bytes);
   __builtin_prefetch(piece.from + bytes + ahead);
-  brighten_block(type, saturates, &lanes, bytes < block ? rest : piece.from + last * size, rest);
-  lanes = lanes_from(edit, which, piece.first);
+  brighten_block(type, saturates, last_lanes, bytes < block ? rest : piece.from + last * size,
+                 rest);
   for (gint64 done = 0; done < last * size; done += block) {
     HV_UNROLL
     for (int line = 0; line < block; line += 64)
       __builtin_prefetch(piece.from + done + line + ahead);
-    brighten_block(type, saturates, &lanes, piece.from + done, piece.to + done);
+    brighten_block(type, saturates, lanes, piece.from + done, piece.to + done);
   }
   if (bytes < block)
     memcpy(piece.to, rest, bytes);
@@ -120,23 +120,36 @@ HV_FN void brighten_typed(HvType type, gboolean saturates, const Edit *edit, int
     memcpy(piece.to + last * size, rest, block);
 }
 
-static void brighten(const Edit *edit, int which, Piece piece, gint64 ahead){
+HV_FN void brighten_typed(HvType type, gboolean saturates, const Edit *edit, int which, Piece piece,
+                          gint64 ahead) {
+  const Lanes lanes = lanes_from(edit, which, piece.first);
+  const Lanes last_lanes = lanes_from(edit, which, piece.first + MAX(piece.count - HV_BLOCK, 0));
+  const gint64 from_stride = edit->lines->from_stride, to_stride = edit->lines->to_stride;
+  for (u32 line = 0; line <= piece.more; line++) {
+    Piece own = {piece.from + line * from_stride, piece.to + line * to_stride,
+                 .count = piece.count};
+    brighten_line(type, saturates, &lanes, &last_lanes, own, ahead);
+  }
+}
+
+static void brighten(const Edit *edit, int which, Piece piece, gint64 ahead) {
 #define BRIGHTEN(type)                                                                             \
   HV_TYPE_SIZE(type) == 1 && edit->saturates                                                       \
       ? brighten_typed(type, TRUE, edit, which, piece, ahead)                                      \
       : brighten_typed(type, FALSE, edit, which, piece, ahead)
-    HV_WITH_PIXEL_TYPE(edit -> kind->type, BRIGHTEN)}
+  HV_WITH_PIXEL_TYPE(edit->kind->type, BRIGHTEN);
+}
 
 /* Edits in place what lies in @which's region, in the row @y that begins at element @start. */
-HV_FN
-    void edit_row(const Edit *edit, int which, gint64 y, gint64 start, Piece piece, gint64 stride) {
+HV_FN void edit_row(const Edit *edit, int which, gint64 y, gint64 start, Piece piece,
+                    gint64 stride) {
   const HvRect region = edit->regions[which % BOTH];
   gint64 left = MAX(start + region.x, piece.first);
   gint64 right = MIN(start + region.x + region.width, piece.first + piece.count);
   if (y < region.y || y >= region.y + region.height || left >= right)
     return;
   u8 *data = piece.to + (left - piece.first) * HV_TYPE_SIZE(edit->kind->type);
-  brighten(edit, which, (Piece){data, data, left, right - left}, ROWS_AHEAD * stride);
+  brighten(edit, which, (Piece){data, data, left, right - left, piece.more}, ROWS_AHEAD * stride);
 }
 
 /* Of a piece that has been copied. */
@@ -173,7 +186,7 @@ static void change_layout(const Edit *edit, u32 line) {
     if (to_planar)
       hv_separate(size, lines->from + line * lines->from_stride + 3 * first * size, pieces, count);
     for (int c = 0; c < 3; c++) {
-      Piece piece = {pieces[c], pieces[c], first, count};
+      Piece piece = {pieces[c], pieces[c], first, count, 0};
       if (to_planar)
         piece.to = lines[c].to + line * lines[c].to_stride + first * size;
       else
@@ -186,32 +199,44 @@ static void change_layout(const Edit *edit, u32 line) {
 }
 
 /* Whether the rows of a plane can be taken for one. */
-static gboolean is_one_line(const HvBrightnessKind *kind, const HvBrightnessArgs *args,
-                            const HvLines *lines) {
+static gboolean is_one_line(const HvBrightnessKind *kind, const HvLines *lines) {
   gint64 bytes = lines->length * HV_TYPE_SIZE(kind->type);
-  return kind->change == HV_SAME_LAYOUT && !args->partial && !args->lines_are_images &&
-         lines->from_stride == bytes && lines->to_stride == bytes && lines->length % 4 == 0;
+  return lines->from_stride == bytes && lines->to_stride == bytes && lines->length % 4 == 0;
+}
+
+static Piece whole_lines(const HvLines *lines, u32 line, u32 count) {
+  return (Piece){lines->from + line * lines->from_stride, lines->to + line * lines->to_stride, 0,
+                 lines->length, count - 1};
 }
 
 static void run_lines(Edit *edit, const HvLines *lines) {
   const HvBrightnessArgs *args = edit->args;
-  u32 line = 0, end = lines->count, together = is_one_line(edit->kind, args, lines) ? end : 1;
+  const gboolean is_plane = edit->kind->change == HV_SAME_LAYOUT && !args->lines_are_images;
   plan_edit(edit, lines, 0);
-  /* In place, the other rows of a frame need no copying. */
-  if (args->partial && !args->lines_are_images && lines->from == lines->to &&
-      edit->first_pass == edit->last_pass) {
-    line = edit->regions[edit->first_pass % BOTH].y;
-    end = line + MAX(edit->regions[edit->first_pass % BOTH].height, 0);
+  if (is_plane && !args->partial) {
+    Piece all = whole_lines(lines, 0, lines->count);
+    if (is_one_line(edit->kind, lines))
+      all = (Piece){all.from, all.to, .count = all.count * lines->count};
+    brighten(edit, BOTH, all, AHEAD);
+    return;
   }
-  for (; line < end; line += together) {
+  /* In place, nothing needs copying. */
+  if (is_plane && lines->from == lines->to) {
+    for (int which = edit->first_pass; which <= edit->last_pass; which++) {
+      HvRect region = edit->regions[which % BOTH];
+      if (region.height > 0)
+        edit_row(edit, which, region.y, 0, whole_lines(lines, region.y, region.height),
+                 lines->to_stride);
+    }
+    return;
+  }
+  for (u32 line = 0; line < lines->count; line++) {
     if (line > 0 && args->lines_are_images && args->table)
       plan_edit(edit, lines, line);
     if (edit->kind->change != HV_SAME_LAYOUT)
       change_layout(edit, line);
     else
-      run_piece(edit, line,
-                (Piece){lines->from + line * lines->from_stride,
-                        lines->to + line * lines->to_stride, 0, lines->length * together});
+      run_piece(edit, line, whole_lines(lines, line, 1));
   }
 }
 
