@@ -1,11 +1,14 @@
 /* Moves pixels of three channels between the packed and the planar layout. */
 #pragma once
 
-#include "values.h"
+#include "ops/cpu-vector.h"
 
 HV_FN void hv_interleave_sized(int size, u8 *restrict packed, const u8 *restrict first,
                                const u8 *restrict second, const u8 *restrict third, i64 count) {
-  for (i64 i = 0; i < count; i++) {
+  i64 i = 0;
+  for (; size == 1 && i + HV_VECTOR <= count; i += HV_VECTOR)
+    hv_interleave_bytes(packed + 3 * i, first + i, second + i, third + i);
+  for (; i < count; i++) {
     hv_store(packed, size, 3 * i, hv_load(first, size, i));
     hv_store(packed, size, 3 * i + 1, hv_load(second, size, i));
     hv_store(packed, size, 3 * i + 2, hv_load(third, size, i));

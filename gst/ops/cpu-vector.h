@@ -229,12 +229,48 @@ HV_FN HvBytes hv_select(HvBytes mask, HvBytes yes, HvBytes no) {
   return (yes & mask) | (no & ~mask);
 }
 
+/* A vector each of three channels, into pixels. For AVX2, compilers take twice the instructions. */
+HV_FN void hv_interleave_bytes(u8 *restrict to, const u8 *restrict first, const u8 *restrict second,
+                               const u8 *restrict third) {
+#if HV_VECTOR == 32
+  /* In each half, sample i of channel c moves to its place in whichever 16 bytes it belongs to:
+   * (3 * i + c) % 16. The channels then take turns. */
+  const HvBytes places = (HvBytes)_mm256_broadcastsi128_si256(
+      _mm_setr_epi8(0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15, 10, 5));
+  const HvBytes turns = (HvBytes)_mm256_broadcastsi128_si256(
+      _mm_setr_epi8(0, 1, 2, 0, 1, 2, 0, 1, 2, 0, 1, 2, 0, 1, 2, 0));
+  const u8 *const from[] = {first, second, third};
+  HvBytes moved[3];
+  HvLongs mixed[3];
+  HV_UNROLL
+  for (int c = 0; c < 3; c++)
+    moved[c] = (HvBytes)_mm256_shuffle_epi8(_mm256_loadu_si256((const void *)from[c]),
+                                            (HvLongs)((places + (signed char)(5 * c)) & 15));
+  HV_UNROLL
+  for (int i = 0; i < 3; i++)
+    mixed[i] = _mm256_blendv_epi8(
+        _mm256_blendv_epi8((HvLongs)moved[i], (HvLongs)moved[(i + 1) % 3], (HvLongs)(turns == 1)),
+        (HvLongs)moved[(i + 2) % 3], (HvLongs)(turns == 2));
+  HvStoredBytes *pixels = (HvStoredBytes *)to;
+  pixels[0] = (HvBytes)__builtin_shufflevector(mixed[0], mixed[1], 0, 1, 4, 5);
+  pixels[1] = (HvBytes)__builtin_shufflevector(mixed[2], mixed[0], 0, 1, 6, 7);
+  pixels[2] = (HvBytes)__builtin_shufflevector(mixed[1], mixed[2], 2, 3, 6, 7);
+#else
+  for (gsize i = 0; i < HV_VECTOR; i++) {
+    to[3 * i] = first[i];
+    to[3 * i + 1] = second[i];
+    to[3 * i + 2] = third[i];
+  }
+#endif
+}
+
 #ifdef HV_X86
 #define HV_APPLY(name) ((HvBytes)HV_X86(name)((HvLongs)a, (HvLongs)b))
 #if HV_VECTOR == 64
 #define HV_EITHER_LONG(name, first) HV_APPLY(name##64)
 #else
-#define HV_EITHER_LONG(name, first) hv_select(first, a, b)
+#define HV_EITHER_LONG(name, first)                                                                \
+  (HvBytes) _mm256_blendv_pd((__m256d)b, (__m256d)a, (__m256d)(first))
 #endif
 #define HV_EITHER(name, first)                                                                     \
   (size == 1   ? HV_APPLY(name##8)                                                                 \

@@ -6,6 +6,7 @@
 
 #define PARTS (HV_VECTOR / HV_PART)
 #define MOST_WORDS (2 * 3 * HV_PICKER_MOST_TAPS / 4)
+#define PAIRS_ROWS (HV_VECTOR > 16) /* narrower picks are bound by their shuffles */
 #define DONE G_MAXINT
 
 struct HvPicker {
@@ -106,41 +107,57 @@ void hv_picker_free(HvPicker *picker) {
   g_free(picker);
 }
 
-HV_FN void run_with(int size, int components, int taps, HvPicker picker, const u8 *row,
-                    const u8 *next, float *to, gssize to_stride) {
-  for (int group = 0; group < picker.groups; group++, picker.weights += taps, to += HV_LANES) {
-    HvBytes words[MOST_WORDS] = {{0}};
-    int picks = picker.picks;
-    do {
-      HV_UNROLL
-      for (int line = 0; line < HV_WINDOW; line += 64)
-        __builtin_prefetch(next + *picker.starts + line);
-      HV_UNROLL
-      for (int word = 0; word < count_words(size, components, taps); word++)
-        words[word] |= hv_pick(row, picker.starts, *picker.places++);
-      picker.starts += PARTS;
-    } while (--picks > 0);
-    HvFloats sums[3] = {{0}};
+/* Adds what the next window holds to the @words of each of @count @rows. */
+HV_FN void pick(HvPicker *picker, const HvPickedRow *rows, int count, int n_words,
+                HvBytes words[][MOST_WORDS]) {
+  HV_UNROLL
+  for (int r = 0; r < count; r++) {
     HV_UNROLL
-    for (int i = 0; i < taps * components; i++) {
-      int tap = i / components, c = i % components;
-      HvFloats value = hv_to_floats(hv_word_samples(words[i * size / 4], i * size % 4, size));
-      value = taps == 1 ? value : value * picker.weights[tap];
-      sums[c] = tap == 0 ? value : sums[c] + value;
-    }
+    for (int line = 0; line < HV_WINDOW; line += 64)
+      __builtin_prefetch(rows[r].next + *picker->starts + line, 0, 2); /* into the second level */
     HV_UNROLL
-    for (int c = 0; c < components; c++)
-      *(HvStoredFloats *)(to + c * to_stride) = sums[c];
+    for (int word = 0; word < n_words; word++)
+      words[r][word] |= hv_pick(rows[r].from, picker->starts, picker->places[word]);
+  }
+  picker->places += n_words;
+  picker->starts += PARTS;
+}
+
+HV_FN void weigh(int size, int components, int taps, const HvBytes *words, const HvFloats *weights,
+                 HvFloats *sums) {
+  HV_UNROLL
+  for (int i = 0; i < taps * components; i++) {
+    int tap = i / components, c = i % components;
+    HvFloats value = hv_to_floats(hv_word_samples(words[i * size / 4], i * size % 4, size));
+    value = taps == 1 ? value : value * weights[tap];
+    sums[c] = tap == 0 ? value : sums[c] + value;
   }
 }
 
-void hv_picker_run(const HvPicker *picker, const u8 *row, const u8 *next, float *to,
-                   gssize to_stride) {
-  u8 whole_window[HV_WINDOW];
-  if (picker->row_bytes < HV_WINDOW)
-    row = memcpy(whole_window, row, picker->row_bytes);
+/* One row, or two that share the reading of the tables. */
+HV_FN void run_with(int size, int components, int taps, int count, HvPicker picker,
+                    const HvPickedRow *given, gssize to_stride) {
+  const HvPickedRow rows[] = {given[0], given[count - 1]};
+  const int n_words = count_words(size, components, taps);
+  for (gssize x = 0; x < picker.groups * HV_LANES; x += HV_LANES, picker.weights += taps) {
+    HvBytes words[2][MOST_WORDS] = {{{0}}};
+    HvFloats sums[2][3] = {{{0}}};
+    pick(&picker, rows, count, n_words, words);
+    for (int left = picker.picks - 1; left > 0; left--)
+      pick(&picker, rows, count, n_words, words);
+    HV_UNROLL
+    for (int r = 0; r < count; r++)
+      weigh(size, components, taps, words[r], picker.weights, sums[r]);
+    HV_UNROLL
+    for (int i = 0; i < count * components; i++)
+      *(HvStoredFloats *)(rows[i / components].to + i % components * to_stride + x) =
+          sums[i / components][i % components];
+  }
+}
+
+HV_FN void run_rows(int count, const HvPicker *picker, const HvPickedRow *rows, gssize to_stride) {
 #define RUN(size, components, taps)                                                                \
-  run_with(size, components, taps, *picker, row, next, to, to_stride)
+  run_with(size, components, taps, count, *picker, rows, to_stride)
 #define WITH_TAPS(size, components)                                                                \
   (picker->taps == 1   ? RUN(size, components, 1)                                                  \
    : picker->taps == 2 ? RUN(size, components, 2)                                                  \
@@ -151,4 +168,17 @@ void hv_picker_run(const HvPicker *picker, const u8 *row, const u8 *next, float 
    : picker->components == 2 ? WITH_TAPS(size, 2)                                                  \
                              : WITH_TAPS(size, 3))
   picker->sample_size == 1 ? WITH_COMPONENTS(1) : WITH_COMPONENTS(2);
+}
+
+void hv_picker_run(const HvPicker *picker, const HvPickedRow *rows, int count, gssize to_stride) {
+  const gboolean is_short = picker->row_bytes < HV_WINDOW;
+  for (; PAIRS_ROWS && count >= 2 && !is_short; count -= 2, rows += 2)
+    run_rows(2, picker, rows, to_stride);
+  for (int r = 0; r < count; r++) {
+    u8 whole_window[HV_WINDOW];
+    HvPickedRow row = rows[r];
+    if (is_short)
+      row.from = memcpy(whole_window, row.from, picker->row_bytes);
+    run_rows(1, picker, &row, to_stride);
+  }
 }

@@ -17,6 +17,11 @@ typedef struct HvPicker HvPicker;
 HvPicker *hv_picker_new(const HvFormat *format, int first, int count, const HvWeights *across);
 void hv_picker_free(HvPicker *picker);
 
-/* Writes whole vectors of each component, @to_stride floats apart, and prefetches the row @next. */
-void hv_picker_run(const HvPicker *picker, const u8 *row, const u8 *next, float *to,
-                   gssize to_stride);
+typedef struct {
+  const u8 *from;
+  const u8 *next; /* a row to prefetch */
+  float *to;
+} HvPickedRow;
+
+/* For each of @count @rows, writes whole vectors of each component, @to_stride floats apart. */
+void hv_picker_run(const HvPicker *picker, const HvPickedRow *rows, int count, gssize to_stride);

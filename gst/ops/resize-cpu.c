@@ -6,7 +6,6 @@
 #include "ops/cpu-vector.h"
 #include "ops/pick-cpu.h"
 
-#define RING 8  /* the most rows of a ring; a power of two */
 #define TILE 64 /* outputs whose samples are transposed at a time */
 
 /* Components that share a plane and a grid. */
@@ -15,7 +14,7 @@ typedef struct {
   const HvWeights *across, *down;
   HvPicker *picker; /* or NULL, to go down first */
   float *ring;      /* [slot][component][output] */
-  int slots, held[RING];
+  int slots, held[HV_BLEND_MOST_TAPS];
   int start, samples; /* the stretch of the plane's rows that is read */
 } Group;
 
@@ -55,7 +54,6 @@ HvResizer *hv_resizer_new(const HvConvertKind *kind, const HvMapping *mapping) {
     resizer->down[grid] = hv_weights_tabulate(kind, &mapping->y[grid]);
   }
   resizer->pitch = pitch_for(resizer->across[0].outputs);
-  resizer->results = hv_new_vectors(float, 3 * HV_LANES * resizer->pitch);
 
   int widest = 0;
   g_assert(format->components <= 3);
@@ -65,7 +63,7 @@ HvResizer *hv_resizer_new(const HvConvertKind *kind, const HvMapping *mapping) {
     *group = (Group){.first = c, .across = &resizer->across[grid], .down = &resizer->down[grid]};
     for (; c < format->components && format->plane[c] == plane && hv_grid(format, c) == grid; c++)
       group->count++;
-    if (group->across->most <= HV_PICKER_MOST_TAPS && group->down->most <= RING) {
+    if (group->across->most <= HV_PICKER_MOST_TAPS && group->down->most <= HV_BLEND_MOST_TAPS) {
       group->picker = hv_picker_new(format, group->first, group->count, group->across);
       group->slots = 1 << g_bit_storage(group->down->most - 1);
       group->ring = hv_new_vectors(float, group->slots * group->count * resizer->pitch);
@@ -78,6 +76,7 @@ HvResizer *hv_resizer_new(const HvConvertKind *kind, const HvMapping *mapping) {
   }
   if (widest > 0) {
     resizer->band_pitch = pitch_for(widest + 4);
+    resizer->results = hv_new_vectors(float, 3 * HV_LANES * resizer->pitch);
     resizer->band = hv_new_vectors(float, HV_LANES * resizer->band_pitch);
     resizer->columns = hv_new_vectors(HvFloats, resizer->band_pitch);
   }
@@ -105,46 +104,31 @@ static float *results_of(const HvResizer *resizer, int component, int row) {
 
 /* Across first */
 
-HV_FN void blend_rows(int taps, const float *const *rows, const float *restrict weights,
-                      float *restrict to, int count) {
-  for (int x = 0; x < count; x += HV_LANES) {
-    HvFloats sum = *(const HvStoredFloats *)(rows[0] + x) * weights[0];
-    for (int tap = 1; tap < taps; tap++)
-      sum += *(const HvStoredFloats *)(rows[tap] + x) * weights[tap];
-    *(HvStoredFloats *)(to + x) = sum;
-  }
-}
-
 static void resize_by_ring(const HvResizer *resizer, Group *group, const u8 *plane, gssize stride,
-                           int row, const float **components) {
+                           int row, HvBlend *components) {
   const HvWeights *down = group->down;
-  const int start = down->starts[row], taps = down->counts[row], count = group->across->outputs;
+  const int start = down->starts[row], taps = down->counts[row];
   const gssize ahead = MAX(down->starts[MIN(row + 1, down->outputs - 1)] - start, 1) * stride;
-  const float *rows[RING];
+  HvPickedRow missing[HV_BLEND_MOST_TAPS];
+  int n_missing = 0;
   if (row == 0)
     memset(group->held, -1, sizeof group->held);
+  components += group->first;
   for (int tap = 0; tap < taps; tap++) {
     int y = start + tap;
     int slot = y & (group->slots - 1);
     float *made = group->ring + slot * group->count * resizer->pitch;
     if (group->held[slot] != y)
-      hv_picker_run(group->picker, plane + y * stride, plane + y * stride + ahead, made,
-                    resizer->pitch);
+      missing[n_missing++] = (HvPickedRow){plane + y * stride, plane + y * stride + ahead, made};
     group->held[slot] = y;
-    rows[tap] = made;
+    for (int c = 0; c < group->count; c++)
+      components[c].rows[tap] = made + c * resizer->pitch;
   }
-  for (int c = group->first; c < group->first + group->count; c++) {
-    float *to = results_of(resizer, c, 0);
-    components[c] = taps == 1 ? rows[0] : to;
-    if (taps == 2)
-      blend_rows(2, rows, hv_weights_of(down, row), to, count);
-    else if (taps == 4)
-      blend_rows(4, rows, hv_weights_of(down, row), to, count);
-    else if (taps > 1)
-      blend_rows(taps, rows, hv_weights_of(down, row), to, count);
-    for (int tap = 0; tap < taps; tap++)
-      rows[tap] += resizer->pitch;
+  for (int c = 0; c < group->count; c++) {
+    components[c].taps = taps;
+    components[c].weights = hv_weights_of(down, row);
   }
+  hv_picker_run(group->picker, missing, n_missing, resizer->pitch);
 }
 
 /* Down first */
@@ -251,7 +235,8 @@ static void resize_band(const HvResizer *resizer, const Group *group, const u8 *
 }
 
 void hv_resizer_row(HvResizer *resizer, const HvPlanes *planes, const int *strides, int row,
-                    const float **components) {
+                    HvBlend *components) {
+  static const float whole = 1;
   for (Group *group = resizer->groups; group < resizer->groups + resizer->n_groups; group++) {
     int p = resizer->format.plane[group->first];
     if (group->picker) {
@@ -261,6 +246,6 @@ void hv_resizer_row(HvResizer *resizer, const HvPlanes *planes, const int *strid
     if (row % HV_LANES == 0)
       resize_band(resizer, group, planes->plane[p], strides[p], row);
     for (int c = group->first; c < group->first + group->count; c++)
-      components[c] = results_of(resizer, c, row % HV_LANES);
+      components[c] = (HvBlend){1, &whole, {results_of(resizer, c, row % HV_LANES)}};
   }
 }

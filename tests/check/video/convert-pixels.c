@@ -100,6 +100,21 @@ GST_START_TEST(wide_rows_at_any_scale)
 }
 GST_END_TEST
 
+/* The CPU writes blocks of up to 64 outputs, which must not spill into the padding. */
+GST_START_TEST(a_picture_of_any_width_between_its_padding)
+{
+  for (int width = 1; width <= 70; width++) {
+    g_autoptr(Picture) picture = picture_new(width % 2 ? "RGB" : "NV12", 2 * width, 10);
+    Conversion conversion = {.width = 70,
+                             .height = 5,
+                             .fit = LETTERBOX,
+                             .type = __i__ % N_TYPES,
+                             .packed = __i__ / N_TYPES};
+    check_conversion(&conversion, picture, TIGHT);
+  }
+}
+GST_END_TEST
+
 /* With a halving, nearest is always on the border between two pixels. */
 GST_START_TEST(a_turned_frame_is_resized_as_the_upright_one)
 {
@@ -288,6 +303,7 @@ static void add_tests(TCase *tests) {
   tcase_add_test(tests, a_roi_is_clipped_and_may_be_given_by_its_corners);
   if (test_backend() == ON_CPU) {
     tcase_add_loop_test(tests, pixels_that_keep_their_size, 0, G_N_ELEMENTS(all_formats));
+    tcase_add_loop_test(tests, a_picture_of_any_width_between_its_padding, 0, 2 * N_TYPES);
     tcase_add_loop_test(tests, wide_rows_at_any_scale, 0, G_N_ELEMENTS(all_formats));
   }
   if (test_backend() != ON_CPU)
