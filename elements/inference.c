@@ -169,7 +169,7 @@ static HvRequest *make_request(GstHipInference *self, const HvTensor *tensor, GE
   for (guint i = 0; i < model->n_outputs; i++) {
     if (!self->in.on_frame && (int)i != self->payload_output)
       continue;
-    HvShape shape = hv_model_output_port(model, self->plan, i, rows, self->in.on_frame).shape;
+    HvShape shape = hv_port_shape_for(&self->outputs[i], &self->plan->outputs[i].row, rows);
     if (!hv_shape_check_size(&shape, error)) {
       hv_request_unref(request);
       return NULL;

@@ -134,18 +134,24 @@ static void release(GstHipTensorConvert *self) {
   g_clear_pointer(&self->lane, hv_lane_unref);
 }
 
+/* All that needs no caps. */
+static gboolean read_settings(GstHipTensorConvert *self, HvWishes *wishes, HvPreprocess *user,
+                              gboolean *per_channel, GError **error) {
+  hv_wishes_collect(wishes, self->parent.srcpad);
+  g_object_get(self, "frames-per-tensor", &self->frames_per_tensor, NULL);
+  return hv_property_get_roi(self, &self->roi, error) &&
+         hv_preprocess_read_properties(self, user, per_channel, error) &&
+         hv_wishes_resolve(wishes, user, &self->preprocess, error);
+}
+
 static GstCaps *configure(HvElement *element, GstCaps *caps, GstCaps *downstream, GError **error) {
   GstHipTensorConvert *self = SELF(element);
   const GstVideoInfo *info = &element->info;
   HvPreprocess user;
   gboolean per_channel;
-  g_auto(HvWishes) wishes;
-  hv_wishes_collect(&wishes, element->srcpad);
+  g_auto(HvWishes) wishes = {0};
   release(self);
-  g_object_get(self, "frames-per-tensor", &self->frames_per_tensor, NULL);
-  if (!hv_property_get_roi(self, &self->roi, error) ||
-      !hv_preprocess_read_properties(self, &user, &per_channel, error) ||
-      !hv_wishes_resolve(&wishes, &user, &self->preprocess, error))
+  if (!read_settings(self, &wishes, &user, &per_channel, error))
     return NULL;
   if (hv_rect_within(self->roi, (HvRect){0, 0, info->width, info->height}).width == 0) {
     hv_fail(error, HV_ERROR_SETTINGS, "The roi of %dx%d at (%d,%d) has no pixel of a %dx%d frame",
@@ -279,13 +285,17 @@ static gboolean event(HvElement *element, GstEvent *event) {
   return FALSE;
 }
 
-static gboolean start(HvElement *element, G_GNUC_UNUSED GError **error) {
+static gboolean start(HvElement *element, GError **error) {
   GstHipTensorConvert *self = SELF(element);
   self->orientation = GST_VIDEO_ORIENTATION_IDENTITY;
   self->pool = hv_pool_new(element->device, 1);
   self->frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
   self->inputs = g_array_new(FALSE, FALSE, sizeof(HvConvertInput));
-  return TRUE;
+  /* So that a wrong setting fails the start, and does not wait for a camera's first frame. */
+  HvPreprocess user;
+  gboolean per_channel;
+  g_auto(HvWishes) wishes = {0};
+  return read_settings(self, &wishes, &user, &per_channel, error);
 }
 
 static void stop(HvElement *element) {

@@ -88,8 +88,20 @@ HvPort hv_model_output_port(const HvModel *model, const HvPlan *plan, guint inde
                                                                                   : HV_ID_LOGITS);
     port.shape = (HvShape){.type = port.shape.type, .rank = 2, .dims = {1, classes}};
   }
-  port.shape.dims[0] = rows == HV_DIM_FREE ? HV_DIM_FREE : port.shape.dims[0] * rows;
+  HvShape *shape = &port.shape;
+  if (rows != 1 && shape->dims[0] != 1 && shape->rank < HV_MAX_RANK) {
+    memmove(shape->dims + 1, shape->dims, shape->rank++ * sizeof *shape->dims);
+    shape->dims[0] = 1;
+  }
+  shape->dims[0] = rows == HV_DIM_FREE ? HV_DIM_FREE : shape->dims[0] * rows;
   return port;
+}
+
+HvShape hv_port_shape_for(const HvPort *port, const HvShape *row, gint64 rows) {
+  HvShape shape = port->shape;
+  shape.dims[0] =
+      rows * (hv_shape_count(row, 0, row->rank) / hv_shape_count(&shape, 1, shape.rank));
+  return shape;
 }
 
 const char *hv_model_output_group(const HvModel *model, const HvPort *ports) {

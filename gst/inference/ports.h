@@ -16,9 +16,13 @@ gint64 hv_plan_spec_count_rows(const HvPlanSpec *spec, const HvShape *shape);
 int hv_model_find_output(const HvModel *model, const char *name, GError **error);
 
 /* Output @index of @plan for @rows. On a frame, a lone classifier's output gets the id and the rank
- * that upstream's decoder knows, unless a .modelinfo names it. */
+ * that upstream's decoder knows, unless a .modelinfo names it. Unless there is just one row, an
+ * output with no dimension for rows gets one. */
 HvPort hv_model_output_port(const HvModel *model, const HvPlan *plan, guint index, gint64 rows,
                             gboolean on_frame);
+
+/* The shape at @port of one tensor, which holds @rows times the model's @row. */
+HvShape hv_port_shape_for(const HvPort *port, const HvShape *row, gint64 rows);
 
 /* The group that @ports, the model's outputs, are in on a frame. */
 const char *hv_model_output_group(const HvModel *model, const HvPort *ports);

@@ -19,7 +19,7 @@ typedef struct {
 
 static gboolean is_header(const char *text) {
   return g_regex_match_simple("^\"?(id|idx|index|(class|label)[ _]?(id|index)?)?\"?\\s*[,;\\t ]\\s*"
-                              "\"?(names?|(class|label|display|category)[ _]?(name)?)\"?$",
+                              "\"?(names?|(class|label|display|category)[ _]?(name)?)\"?[,;]*$",
                               text, G_REGEX_CASELESS, 0);
 }
 

@@ -40,6 +40,7 @@ static const char *const forms[][2] = {
     {"0  cat\n1\tsea lion\n\n4 7 Up", "cat|sea lion|||7 Up"},
     {"2 dog\n1 cat", "|cat|dog"},
     {"0,tench, Tinca tinca\n1, #2", "tench, Tinca tinca|#2"},
+    {"id,name,\n0,a,\n1,b,", "a|b"},
     {"id,name\n0,\"a, \"\"b\"\"\"\n\"1\",\"c\"\n2,\"d\" e", "a, \"b\"|c|\"d\" e"},
     {"# animals\n0: cat\n1; dog", "cat|dog"},
     {"0.0,cat,\n,,\n1.0,\"dog,\",", "cat|dog,"},

@@ -131,6 +131,22 @@ GST_START_TEST(frames_of_upstreams_elements_are_used_where_they_lie)
 }
 GST_END_TEST
 
+GST_START_TEST(upstreams_scaler_links_on_either_side)
+{
+  g_autoptr(GstElementFactory) scaler = gst_element_factory_find("hipconvertscale");
+  if (!scaler) {
+    skip_test("hipconvertscale needs a real GPU");
+    return;
+  }
+  Camera *camera = camera_new(
+      3, FALSE,
+      "hipupload ! hipbrightness ! hipconvertscale ! "
+      "video/x-raw(memory:HIPMemory),format=BGRA,width=40,height=30 ! " CONVERT " ! " INFER);
+  camera_run(camera, 5);
+  camera_free(camera);
+}
+GST_END_TEST
+
 GST_START_TEST(an_applications_context_is_taken)
 {
   if (!need_two_devices())
@@ -196,6 +212,7 @@ static void add_tests(TCase *tests) {
   tcase_add_test(tests, each_device_has_its_own_session);
   tcase_add_test(tests, a_device_that_is_not_there_is_an_error);
   tcase_add_test(tests, frames_of_upstreams_elements_are_used_where_they_lie);
+  tcase_add_test(tests, upstreams_scaler_links_on_either_side);
   tcase_add_test(tests, an_applications_context_is_taken);
   tcase_add_test(tests, upstream_is_offered_pinned_frames);
   tcase_add_test(tests, the_cpu_provider_works_beside_a_device);

@@ -60,6 +60,21 @@ GST_START_TEST(every_output_travels_on_the_frame)
 }
 GST_END_TEST
 
+GST_START_TEST(an_output_without_rows_gets_a_dimension_for_them)
+{
+  write_onnx("squeezed.onnx", "input x 1 1,4\noutput y 1 4\nnode Neg x n\nnode Squeeze n y");
+  GstHarness *harness = rows_harness_new("model=squeezed.onnx");
+  for (guint rows = 1; rows <= 3; rows++) {
+    push_rows(harness, 1, rows);
+    expect_rows(harness, 1, rows);
+  }
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(harness->sinkpad);
+  g_autoptr(GstCaps) expected = gst_caps_from_string("tensor/strided,dims=<0,4>");
+  fail_unless(gst_caps_is_subset(caps, expected));
+  harness_free(harness);
+}
+GST_END_TEST
+
 GST_START_TEST(output_picks_the_payload_for_each_user)
 {
   write_onnx("two.onnx", TWO_OUTPUTS);
@@ -262,6 +277,7 @@ static void add_tests(TCase *tests) {
   use_models(tests);
   tcase_add_test(tests, every_output_travels_on_the_frame);
   tcase_add_loop_test(tests, output_picks_what_is_read_next_on_the_frame, 0, 2);
+  tcase_add_test(tests, an_output_without_rows_gets_a_dimension_for_them);
   tcase_add_test(tests, a_missing_sink_is_an_error_even_for_one_frame);
   tcase_add_test(tests, output_picks_the_payload_for_each_user);
   tcase_add_test(tests, free_height_and_width_follow_the_frames_or_the_modelinfo);

@@ -134,7 +134,12 @@ static const struct {
 GST_START_TEST(bad_settings_are_refused_by_name)
 {
   g_autoptr(Picture) picture = picture_new("RGB", 40, 30);
-  g_autoptr(GstHarness) harness = harness_new("hiptensorconvert %s", refusals[__i__].properties);
+  g_autoptr(GstHarness) harness = harness_new("hiptensorconvert name=convert");
+  g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(harness->element), "convert");
+  /* While playing, since a harness cannot hold an element that refuses to start. */
+  g_auto(GStrv) words = g_strsplit_set(refusals[__i__].properties, " =", -1);
+  for (char **word = words; *word; word += 2)
+    gst_util_set_object_arg(G_OBJECT(element), word[0], word[1]);
   gst_harness_set_sink_caps_str(harness, refusals[__i__].asked);
   announce(harness, picture);
   expect_refusal(harness, picture_buffer(picture), refusals[__i__].cause);
@@ -189,6 +194,15 @@ GST_START_TEST(a_frame_that_belies_its_caps_is_refused)
 }
 GST_END_TEST
 
+GST_START_TEST(a_setting_that_no_frame_can_mend_fails_the_start)
+{
+  GstElement *pipeline = pipeline_new("appsrc ! hiptensorconvert std=<0> ! fakesink");
+  assert_equals_int(gst_element_set_state(pipeline, GST_STATE_PLAYING), GST_STATE_CHANGE_FAILURE);
+  expect_error(pipeline_bus(pipeline), "std", NULL);
+  pipeline_free(pipeline);
+}
+GST_END_TEST
+
 GST_START_TEST(a_roi_outside_the_crop_is_refused)
 {
   g_autoptr(Picture) picture = picture_new("RGB", 40, 30);
@@ -211,6 +225,7 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, frames_of_other_kinds_are_refused_by_name, 0,
                       2 * G_N_ELEMENTS(bad_caps));
   tcase_add_loop_test(tests, a_frame_that_belies_its_caps_is_refused, 0, 2 * N_FAULTS);
+  tcase_add_test(tests, a_setting_that_no_frame_can_mend_fails_the_start);
   tcase_add_test(tests, a_roi_outside_the_crop_is_refused);
 }
 
