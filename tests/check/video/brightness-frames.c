@@ -31,6 +31,23 @@ GST_START_TEST(every_format)
 }
 GST_END_TEST
 
+/* Downstream takes any strides, so the frame is edited where it lies. */
+GST_START_TEST(padded_frames_and_their_regions_in_place)
+{
+  g_autoptr(GRand) random = g_rand_new_with_seed(__i__);
+  g_autoptr(Picture) picture = picture_new(all_formats[__i__], 211, 9);
+  for (int i = 0; i < 6; i++) {
+    const Levels levels = {1.3, -20, i > 0 ? draw_rect(random, 211, 9) : EVERYWHERE};
+    g_autoptr(GstHarness) harness = brightness_harness(levels, "");
+    gst_harness_add_propose_allocation_meta(harness, GST_VIDEO_META_API_TYPE, NULL);
+    announce(harness, picture);
+    push(harness, picture_store(picture, (Storage){.padding = 6, .gap_rows = 1}));
+    g_autoptr(Picture) result = pull_picture(harness);
+    expect_brightened(result, picture, levels);
+  }
+}
+GST_END_TEST
+
 static const char *const other_ranges[] = {"NV12,colorimetry=1:4:0:0", "RGB,colorimetry=2:1:0:0",
                                            "P010_10LE,colorimetry=1:6:0:0"};
 
@@ -166,6 +183,9 @@ GST_END_TEST
 
 static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, every_format, 0, G_N_ELEMENTS(all_formats));
+  if (test_backend() == ON_CPU)
+    tcase_add_loop_test(tests, padded_frames_and_their_regions_in_place, 0,
+                        G_N_ELEMENTS(all_formats));
   tcase_add_loop_test(tests, the_range_comes_from_the_caps, 0, G_N_ELEMENTS(other_ranges));
   tcase_add_loop_test(tests, packed_becomes_planar_and_back, 0, 8);
   tcase_add_loop_test(tests, videoconvert_is_told_what_to_give, 0, 16);
