@@ -88,7 +88,7 @@ static void check(GstHarness *harness, Settings settings, Array *from, Fill kind
   assert_same(got, expected, context);
 }
 
-/* Each type, mode, tie rule and index size is a kernel to compile. The simulator's compiler is
+/* Each type, mode, tie rule and index size is a kernel to compile. A device's compiler is
  * slow, so there a type takes two of the four variants, and float32 all. */
 #define N_VARIANTS 4
 
@@ -97,18 +97,18 @@ static GstHarness *harness_for(int number, Settings *settings, const Type **type
   int variant = number % N_VARIANTS, t = number / N_VARIANTS;
   *type = &types[t];
   *settings = (Settings){.minimum = variant / 2, .last = variant % 2, .index_type = "int64"};
-  if (test_backend() != ON_SIMULATOR || g_str_equal(types[t].name, "float32"))
+  if (test_backend() == ON_CPU || g_str_equal(types[t].name, "float32"))
     settings->index_type = index_types[(t + variant) % 4];
   return harness_new("hipargmax name=argmax mode=%s select-last-index=%d",
                      settings->minimum ? "min" : "max", settings->last);
 }
 
 static int n_combinations(void) {
-  return test_backend() == ON_SIMULATOR ? 2 * N_TYPES + 2 : N_VARIANTS * N_TYPES;
+  return test_backend() != ON_CPU ? 2 * N_TYPES + 2 : N_VARIANTS * N_TYPES;
 }
 
 static int combination(int i) {
-  if (test_backend() != ON_SIMULATOR)
+  if (test_backend() == ON_CPU)
     return i;
   int t = i < 2 * N_TYPES ? i / 2 : FIRST_FLOAT_TYPE + 2;
   int first = (t + (i >= 2 * N_TYPES)) % 2;

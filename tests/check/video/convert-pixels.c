@@ -46,7 +46,7 @@ static void check_drawn_case(GRand *random, const char *format, Conversion conve
 GST_START_TEST(every_format)
 {
   g_autoptr(GRand) random = g_rand_new_with_seed(__i__);
-  for (int round = 0; round < (test_backend() == ON_SIMULATOR ? 1 : N_RESIZERS); round++) {
+  for (int round = 0; round < (test_backend() == ON_CPU ? N_RESIZERS : 1); round++) {
     int number = __i__ + round;
     Conversion kind = {.type = number % N_TYPES, .channels = number / N_TYPES % N_CHANNELS};
     for (int i = 0; i < 12; i++)
