@@ -76,8 +76,8 @@ HV_FN i64 scan_part(Search search, const u8 *from, i64 bytes) {
   const i64 last = (bytes - 1) / HV_VECTOR;
   HvBytes keys[BLOCK / HV_VECTOR], valid = first_bytes(bytes - last * HV_VECTOR);
   __builtin_prefetch(from + last * HV_VECTOR + AHEAD);
-  HvBytes top = keys[last] =
-      hv_select(valid, load_keys(search, from + last * HV_VECTOR), hv_repeat(size, LEAST(size)));
+  HvBytes top = keys[last] = hv_select(size, valid, load_keys(search, from + last * HV_VECTOR),
+                                       hv_repeat(size, LEAST(size)));
   for (i64 step = 0; step < last; step++) {
     __builtin_prefetch(from + step * HV_VECTOR + AHEAD);
     keys[step] = to_keys(search, *(const HvStoredBytes *)(from + step * HV_VECTOR));
@@ -213,9 +213,9 @@ HV_FN void descend(int depth, Search search, const u8 *row, i64 stride, i64 step
       __builtin_prefetch(from + DEPTH * stride);
       HvBytes own =
           depth > 1 ? to_keys(search, *(const HvStoredBytes *)from) : load_keys(search, from);
-      best_step = search.last_wins ? hv_select(HV_BY_LANES(size, best, >, own), best_step,
+      best_step = search.last_wins ? hv_select(size, HV_BY_LANES(size, best, >, own), best_step,
                                                hv_repeat(size, LEAST(size) + step + i))
-                                   : hv_select(HV_BY_LANES(size, own, >, best),
+                                   : hv_select(size, HV_BY_LANES(size, own, >, best),
                                                hv_repeat(size, LEAST(size) + step + i), best_step);
       best = hv_greater(size, best, own);
     }

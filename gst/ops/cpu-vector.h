@@ -225,7 +225,14 @@ HV_FN HvBytes hv_repeat(int size, i64 value) {
                      : (HvBytes)((HvLongs){0} + value);
 }
 
-HV_FN HvBytes hv_select(HvBytes mask, HvBytes yes, HvBytes no) {
+/* Each lane of @mask, of @size bytes, is 0 or -1. */
+HV_FN HvBytes hv_select(G_GNUC_UNUSED int size, HvBytes mask, HvBytes yes, HvBytes no) {
+#if HV_VECTOR == 32
+  if (size == 4)
+    return (HvBytes)_mm256_blendv_ps((__m256)no, (__m256)yes, (__m256)mask);
+  if (size == 8)
+    return (HvBytes)_mm256_blendv_pd((__m256d)no, (__m256d)yes, (__m256d)mask);
+#endif
   return (yes & mask) | (no & ~mask);
 }
 
@@ -269,8 +276,7 @@ HV_FN void hv_interleave_bytes(u8 *restrict to, const u8 *restrict first, const 
 #if HV_VECTOR == 64
 #define HV_EITHER_LONG(name, first) HV_APPLY(name##64)
 #else
-#define HV_EITHER_LONG(name, first)                                                                \
-  (HvBytes) _mm256_blendv_pd((__m256d)b, (__m256d)a, (__m256d)(first))
+#define HV_EITHER_LONG(name, first) hv_select(size, first, a, b)
 #endif
 #define HV_EITHER(name, first)                                                                     \
   (size == 1   ? HV_APPLY(name##8)                                                                 \
@@ -278,7 +284,7 @@ HV_FN void hv_interleave_bytes(u8 *restrict to, const u8 *restrict first, const 
    : size == 4 ? HV_APPLY(name##32)                                                                \
                : HV_EITHER_LONG(name, first))
 #else
-#define HV_EITHER(name, first) hv_select(first, a, b)
+#define HV_EITHER(name, first) hv_select(size, first, a, b)
 #endif
 
 HV_FN HvBytes hv_greater(int size, HvBytes a, HvBytes b) {
