@@ -88,7 +88,7 @@ HvPicker *hv_picker_new(const HvFormat *format, int first, int count, const HvWe
     picker->picks = MAX(picker->picks, windows);
   }
   picker->places = hv_new_vectors(HvBytes, picker->groups * picker->picks * words);
-  picker->starts = g_malloc_n(picker->groups * picker->picks, PARTS * sizeof(int));
+  picker->starts = hv_new_vectors(int, picker->groups * picker->picks * PARTS);
   for (int i = 0, start = 0; i < picker->groups * PARTS; i++) {
     for (int pick = 0; pick < picker->picks; pick++) {
       int at = i / PARTS * picker->picks + pick, part = i % PARTS;
@@ -103,7 +103,7 @@ HvPicker *hv_picker_new(const HvFormat *format, int first, int count, const HvWe
 void hv_picker_free(HvPicker *picker) {
   g_aligned_free(picker->places);
   g_aligned_free(picker->weights);
-  g_free(picker->starts);
+  g_aligned_free(picker->starts);
   g_free(picker);
 }
 

@@ -81,11 +81,12 @@ int main(int argc, char **argv) {
   Feed feed = feed_start(pipeline, argv[1], "system", (guint8 *)input, size, 1);
   while (feed.buffers->len < copies)
     g_ptr_array_add(feed.buffers, gst_buffer_new_memdup(input, size));
-  for (guint i = 0; i < copies && argc > 8; i++)
+  for (guint i = 0; argc > 8 && i < feed.buffers->len; i++)
     describe_planes(feed.buffers->pdata[i], argv[1], argv + 8);
 
+  g_assert(feed.buffers->len > 0);
   for (; runs < LEAST_RUNS || (left > 0 && runs < MOST_RUNS); runs++) {
-    gpointer *turn = &feed.buffers->pdata[runs % copies];
+    gpointer *turn = &feed.buffers->pdata[runs % feed.buffers->len];
     double start = thread_us();
     if (gst_pad_push(feed.pad, edits ? *turn : gst_buffer_ref(*turn)) != GST_FLOW_OK)
       give_up("The pipeline stopped");
