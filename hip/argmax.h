@@ -18,8 +18,9 @@ typedef struct {
   const u8 *from;
   u8 *to;
   HvLeader *leaders; /* [outer, inner, parts], where the axis is cut into more than one part */
+  u32 *arrivals;     /* for each row that is cut: 0, to which the count of its parts returns */
   i64 outer, length, inner;
-  i64 part_length; /* below 2^31 */
+  i64 part_length; /* of a strided axis */
   int parts;
   int group; /* threads that share a contiguous part; or, with tiles, the rows of one */
 } HvArgmaxArgs;

@@ -4,8 +4,11 @@
 
 #define SIZE HV_TYPE_SIZE(TYPE)
 #define ELEMENTS (HV_CHUNK / SIZE)
-#define LOADS 4 /* that a thread has under way */
-#define STRIDED_LOADS 4
+
+/* That a thread has under way. A round loads what the next one compares, or the compiler would put
+ * each load off until its use. */
+#define LOADS 4
+#define STRIDED_LOADS 7
 #define TILE_LOADS (HV_ARGMAX_TILE_BYTES / HV_CHUNK / HV_ARGMAX_TILE_THREADS)
 
 #if WIDE
@@ -90,9 +93,6 @@ HV_FN Column find_column(const HvArgmaxArgs *args, int width) {
                    outer < args->outer ? (int)HV_MIN(args->part_length, args->length - first) : 0};
   return column;
 }
-
-/* In both of these, a round loads what the next one compares, or the compiler would put each load
- * off until its use. */
 
 /* A strided axis of any alignment: a thread for each output. */
 HV_KERNEL(HV_ARGMAX_THREADS) argmax_columns(const HvArgmaxArgs args) {
@@ -224,36 +224,35 @@ HV_FN HvLeader lead_group(HvLeader leader, int group) {
   return leader;
 }
 
-/* What thread @lane of @group finds in @count aligned chunks. It keeps only the best chunk's
+/* What thread @lane of @lanes finds in @count aligned chunks. It keeps only the best chunk's
  * number, and looks into that one at the end. */
-HV_FN HvLeader scan_chunks(const HvChunk *from, int count, int lane, int group) {
+HV_FN HvLeader scan_chunks(const HvChunk *from, i64 count, int lane, int lanes) {
   HvLeader leader = {0, -1};
   if (lane >= count)
     return leader;
   Key best = 0;
-  int winner = lane;
-  int last = lane + ((count - 1 - lane) & -group); /* stands in for those past the end */
-  /* Each round loads the next one's chunks, or the compiler would put each load off until its use.
-   */
+  int winner = 0, last = (int)((u32)(count - 1 - lane) / lanes); /* stands in for those past it */
+#define OWN(number) from[lane + (i64)HV_MIN(number, last) * lanes]
   HvChunk chunks[LOADS];
   HV_UNROLL
   for (int i = 0; i < LOADS; i++)
-    chunks[i] = from[HV_MIN(lane + i * group, last)];
+    chunks[i] = OWN(i);
   HV_NO_UNROLL
-  for (int at = lane; at < count; at += LOADS * group) {
+  for (int at = 0; at <= last; at += LOADS) {
     HV_UNROLL
     for (int i = 0; i < LOADS; i++) {
       HvChunk keys = keys_of(chunks[i]);
-      chunks[i] = from[HV_MIN(at + (LOADS + i) * group, last)];
+      if (at + LOADS <= last)
+        chunks[i] = OWN(at + LOADS + i);
       Key top = 0;
       HV_UNROLL
       for (int e = 0; e < ELEMENTS; e++)
         top = HV_MAX(KEY(keys, e), top);
-      winner = HV_OVERTAKES(top, best, LAST_WINS) ? HV_MIN(at + i * group, last) : winner;
+      winner = HV_OVERTAKES(top, best, LAST_WINS) ? at + i : winner;
       best = HV_MAX(top, best);
     }
   }
-  HvChunk keys = keys_of(from[winner]);
+  HvChunk keys = keys_of(OWN(winner));
   int element = 0;
   HV_UNROLL
   for (int i = 0; i < ELEMENTS; i++) {
@@ -261,43 +260,61 @@ HV_FN HvLeader scan_chunks(const HvChunk *from, int count, int lane, int group) 
     element = KEY(keys, e) == best ? e : element;
   }
   leader.key = (i64)best;
-  leader.index = (i64)winner * ELEMENTS + element;
+  leader.index = (&OWN(winner) - from) * ELEMENTS + element;
   return leader;
 }
 
-/* A contiguous axis: a group of threads for each row. blockIdx.y is the part. */
+/* The second stage, by a group of threads: from the leaders of the parts to the result. */
+HV_FN void settle(const HvArgmaxArgs *args, i64 output, int lane) {
+  int present = output < args->outer * args->inner;
+  const volatile HvLeader *leaders = args->leaders + output * args->parts;
+  HvLeader leader = {0, -1};
+  for (int part = lane; present && part < args->parts; part += args->group) {
+    HvLeader other = {leaders[part].key, leaders[part].index};
+    leader = better(leader, other);
+  }
+  leader = lead_group(leader, args->group);
+  if (present && lane == 0)
+    hv_store(args->to, INDEX_SIZE, output, leader.index);
+}
+
+/* A contiguous axis: a group of threads for each row. Or else several whole blocks, along
+ * blockIdx.y, which sweep the row side by side, and of which the last to finish settles it. */
 HV_KERNEL(HV_ARGMAX_THREADS) argmax_rows(const HvArgmaxArgs args) {
-  int lane = threadIdx.x & (args.group - 1);
+  __shared__ int is_last;
+  int member = threadIdx.x & (args.group - 1);
+  int lane = blockIdx.y * args.group + member, lanes = args.parts * args.group;
   i64 row = (i64)blockIdx.x * (HV_ARGMAX_THREADS / args.group) + threadIdx.x / args.group;
-  i64 first = blockIdx.y * args.part_length;
   HvLeader leader = {0, -1};
   if (row < args.outer) {
-    const u8 *from = args.from + (row * args.length + first) * SIZE;
-    int count = (int)HV_MIN(args.part_length, args.length - first);
-    int head = HV_MIN(count, (int)((0 - (u64)from) % HV_CHUNK / SIZE));
-    int body = (count - head) / ELEMENTS * ELEMENTS;
-    leader = scan_chunks((const HvChunk *)(from + head * SIZE), body / ELEMENTS, lane, args.group);
-    leader.index += leader.index < 0 ? 0 : first + head;
-    for (int i = lane; i < count - body; i += args.group) {
-      int at = i < head ? i : i + body;
-      HvLeader loose = {(i64)key_of(hv_load(from, SIZE, at)), first + at};
+    const u8 *from = args.from + row * args.length * SIZE;
+    int head = (int)HV_MIN(args.length, (i64)((0 - (u64)from) % HV_CHUNK / SIZE));
+    i64 body = (u64)(args.length - head) / ELEMENTS * ELEMENTS;
+    leader = scan_chunks((const HvChunk *)(from + head * SIZE), body / ELEMENTS, lane, lanes);
+    leader.index += leader.index < 0 ? 0 : head;
+    for (int i = lane; i < (int)(args.length - body); i += lanes) {
+      i64 at = i < head ? i : i + body;
+      HvLeader loose = {(i64)key_of(hv_load(from, SIZE, at)), at};
       leader = better(leader, loose);
     }
   }
   leader = lead_group(leader, args.group);
-  if (row < args.outer && lane == 0)
+  if (row < args.outer && member == 0)
     deliver(&args, row, blockIdx.y, leader);
+  if (args.parts == 1)
+    return;
+  if (threadIdx.x == 0) {
+    __threadfence();
+    is_last = atomicInc(&args.arrivals[row], args.parts - 1) == (u32)args.parts - 1;
+    __threadfence();
+  }
+  __syncthreads();
+  if (is_last)
+    settle(&args, row, member);
 }
 
-/* The second stage: a group of threads for each output. */
+/* The second stage of a strided axis. */
 HV_KERNEL(HV_ARGMAX_THREADS) argmax_parts(const HvArgmaxArgs args) {
-  int lane = threadIdx.x & (args.group - 1);
-  i64 output = (i64)blockIdx.x * (HV_ARGMAX_THREADS / args.group) + threadIdx.x / args.group;
-  int present = output < args.outer * args.inner;
-  HvLeader leader = {0, -1};
-  for (int part = lane; present && part < args.parts; part += args.group)
-    leader = better(leader, args.leaders[output * args.parts + part]);
-  leader = lead_group(leader, args.group);
-  if (present && lane == 0)
-    hv_store(args.to, INDEX_SIZE, output, leader.index);
+  settle(&args, (i64)blockIdx.x * (HV_ARGMAX_THREADS / args.group) + threadIdx.x / args.group,
+         threadIdx.x & (args.group - 1));
 }

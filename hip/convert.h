@@ -9,7 +9,7 @@
 #define HV_TILE_SAMPLES 1024 /* in a row of the tile, over all planes */
 #define HV_GATHER_WIDTH 32
 #define HV_GATHER_HEIGHT 4
-#define HV_GATHER_ROWS(filter, antialias) ((filter) == HV_FILTER_BICUBIC || (antialias) ? 1 : 4)
+#define HV_GATHER_ROWS(filter, antialias) ((filter) == HV_FILTER_BICUBIC || (antialias) ? 1 : 2)
 
 #define HV_CONVERT_MAX_FRAMES 64
 #ifndef FRAMES

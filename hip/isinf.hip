@@ -45,7 +45,7 @@ HV_KERNEL(HV_ISINF_THREADS) flag_infinities(const HvIsinfArgs args) {
         args.to[first + at] = (u8)flags;
     }
   }
-  found = (u32)hv_sum_of_32((float)found);
-  if (threadIdx.x % 32 == 0 && found > 0)
+  found = (u32)hv_block_sum((float)found);
+  if (threadIdx.x == 0 && found > 0)
     atomicAdd(args.found, (u64)found);
 }

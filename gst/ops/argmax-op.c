@@ -3,6 +3,7 @@
 #include "device/kernel.h"
 #include "error.h"
 #include "ops/argmax-cpu.h"
+#include "ops/counter.h"
 
 /* Rows up to this size are read through shared memory, unless they are whole chunks. */
 #define MAX_TILED_ROW_BYTES (HV_ARGMAX_TILE_BYTES / HV_ARGMAX_TILE_THREADS)
@@ -10,12 +11,16 @@
 /* Threads for each multiprocessor that keep its memory busy. */
 #define BUSY_THREADS 1024
 
+/* Of a contiguous row, that are worth a thread. */
+#define CHUNKS_EACH 8
+
 typedef enum { COLUMNS, STRIDED, TILES, ROWS, PARTS, KERNELS } Kernel;
 
 struct HvArgmax {
   HvArgmaxSettings settings;
   hipFunction_t kernels[KERNELS];
   GstAllocator *leaders;
+  GstBuffer *arrivals;
 };
 
 guint hv_argmax_axis(const HvArgmaxSettings *settings, const HvShape *from) {
@@ -69,6 +74,7 @@ HvArgmax *hv_argmax_new(HvDevice *device, const HvArgmaxSettings *settings, HvTy
 }
 
 void hv_argmax_free(HvArgmax *argmax) {
+  gst_clear_buffer(&argmax->arrivals);
   gst_object_unref(argmax->leaders);
   g_free(argmax);
 }
@@ -81,50 +87,73 @@ static int group_for(gint64 items, int each) {
   return group;
 }
 
-/* Cuts the axis into parts from @shortest to @longest, until the device has enough to do. */
-static void cut_axis(HvArgmaxArgs *args, const HvDevice *device, gint64 threads, gint64 shortest,
-                     gint64 longest) {
-  gint64 parts =
-      MIN((gint64)device->multiprocessors * BUSY_THREADS / threads, args->length / shortest);
-  parts = MAX(parts, HV_DIV_UP(args->length, longest));
-  args->part_length = HV_DIV_UP(HV_DIV_UP(args->length, parts), 16) * 16;
+/* How many parts of at least @shortest give the device enough to do, if each takes @threads. */
+static gint64 count_parts(const HvArgmaxArgs *args, const HvJob *job, gint64 threads,
+                          gint64 shortest) {
+  gint64 wanted = (gint64)job->device->multiprocessors * BUSY_THREADS / threads;
+  return MAX(MIN(wanted, args->length / shortest), 1);
+}
+
+/* The job keeps the memory until it ends. */
+static gboolean access_leaders(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, GError **error) {
+  g_autoptr(GstBuffer) leaders = gst_buffer_new_allocate(
+      argmax->leaders, args->outer * args->inner * args->parts * sizeof(HvLeader), NULL);
+  return (args->leaders = (HvLeader *)hv_job_access(job, leaders, HV_WRITE, error)) != NULL;
+}
+
+static gboolean access_arrivals(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, GError **error) {
+  gsize rows = (gsize)job->device->multiprocessors * BUSY_THREADS / HV_ARGMAX_THREADS;
+  if (!argmax->arrivals &&
+      !(argmax->arrivals = hv_zeros_new(job->device, rows * sizeof(u32), error)))
+    return FALSE;
+  return (args->arrivals = (u32 *)hv_job_access(job, argmax->arrivals, HV_READ_WRITE, error)) !=
+         NULL;
+}
+
+static gboolean launch_rows(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int size,
+                            GError **error) {
+  args->group = group_for(args->length * size / 16, CHUNKS_EACH);
+  gint64 threads = args->outer * args->group;
+  args->parts =
+      (int)count_parts(args, job, threads, (gint64)HV_ARGMAX_THREADS * CHUNKS_EACH * 16 / size);
+  return (args->parts == 1 || (access_leaders(argmax, job, args, error) &&
+                               access_arrivals(argmax, job, args, error))) &&
+         hv_job_launch(job, argmax->kernels[ROWS],
+                       (HvGrid){HV_DIV_UP(threads, HV_ARGMAX_THREADS), args->parts, 1},
+                       HV_ARGMAX_THREADS, args, error);
+}
+
+static gboolean launch_threads(HvArgmax *argmax, HvJob *job, Kernel kernel, gint64 threads,
+                               const HvArgmaxArgs *args, GError **error) {
+  return hv_job_launch(job, argmax->kernels[kernel],
+                       (HvGrid){HV_DIV_UP(threads, HV_ARGMAX_THREADS), 1, 1}, HV_ARGMAX_THREADS,
+                       args, error);
+}
+
+static gboolean launch_strided(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int size,
+                               GError **error) {
+  Kernel kernel = args->inner * size % 16 ? COLUMNS : STRIDED;
+  gint64 outputs = args->outer * args->inner,
+         threads = outputs / (kernel == STRIDED ? 16 / size : 1);
+  args->part_length =
+      MIN(HV_DIV_UP(args->length, count_parts(args, job, threads, 32)), HV_ARGMAX_STRIDED_PART);
   args->parts = (int)HV_DIV_UP(args->length, args->part_length);
+  args->group = group_for(args->parts, 1);
+  if (args->parts == 1)
+    return launch_threads(argmax, job, kernel, threads, args, error);
+  return access_leaders(argmax, job, args, error) &&
+         launch_threads(argmax, job, kernel, threads * args->parts, args, error) &&
+         launch_threads(argmax, job, PARTS, outputs * args->group, args, error);
 }
 
 static gboolean launch(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int size, GError **error) {
-  gint64 row_bytes = args->length * args->inner * size, threads;
-  if (row_bytes <= MAX_TILED_ROW_BYTES && row_bytes % 16 != 0) {
-    args->group = (int)(MAX_TILED_ROW_BYTES / row_bytes) * HV_ARGMAX_TILE_THREADS;
-    return hv_job_launch(job, argmax->kernels[TILES],
-                         (HvGrid){HV_DIV_UP(args->outer, args->group), 1, 1},
-                         HV_ARGMAX_TILE_THREADS, args, error);
-  }
-  Kernel kernel = args->inner == 1 ? ROWS : args->inner * size % 16 ? COLUMNS : STRIDED;
-  HvGrid grid;
-  if (args->inner > 1) {
-    threads = args->outer * args->inner / (kernel == STRIDED ? 16 / size : 1);
-    cut_axis(args, job->device, threads, 32, HV_ARGMAX_STRIDED_PART);
-    grid = (HvGrid){HV_DIV_UP(threads * args->parts, HV_ARGMAX_THREADS), 1, 1};
-  } else {
-    args->group = group_for(row_bytes / 16, 8);
-    threads = args->outer * args->group;
-    cut_axis(args, job->device, threads, (gint64)HV_ARGMAX_THREADS * 8 * 16 / size, 1 << 30);
-    grid = (HvGrid){HV_DIV_UP(threads, HV_ARGMAX_THREADS), args->parts, 1};
-  }
-
-  gint64 outputs = args->outer * args->inner;
-  g_autoptr(GstBuffer) leaders =
-      args->parts > 1
-          ? gst_buffer_new_allocate(argmax->leaders, outputs * args->parts * sizeof(HvLeader), NULL)
-          : NULL;
-  if ((leaders && !(args->leaders = (HvLeader *)hv_job_access(job, leaders, HV_WRITE, error))) ||
-      !hv_job_launch(job, argmax->kernels[kernel], grid, HV_ARGMAX_THREADS, args, error))
-    return FALSE;
-  args->group = group_for(args->parts, 1);
-  return !leaders ||
-         hv_job_launch(job, argmax->kernels[PARTS],
-                       (HvGrid){HV_DIV_UP(outputs * args->group, HV_ARGMAX_THREADS), 1, 1},
-                       HV_ARGMAX_THREADS, args, error);
+  gint64 row_bytes = args->length * args->inner * size;
+  if (row_bytes > MAX_TILED_ROW_BYTES || row_bytes % 16 == 0)
+    return (args->inner == 1 ? launch_rows : launch_strided)(argmax, job, args, size, error);
+  args->group = (int)(MAX_TILED_ROW_BYTES / row_bytes) * HV_ARGMAX_TILE_THREADS;
+  return hv_job_launch(job, argmax->kernels[TILES],
+                       (HvGrid){HV_DIV_UP(args->outer, args->group), 1, 1}, HV_ARGMAX_TILE_THREADS,
+                       args, error);
 }
 
 gboolean hv_argmax_run(HvArgmax *argmax, HvJob *job, const HvShape *shape, const guint8 *from,

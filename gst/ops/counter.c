@@ -1,10 +1,17 @@
 #include "ops/counter.h"
 
-gboolean hv_counter_init(HvCounter *counter, HvDevice *device, GError **error) {
+GstBuffer *hv_zeros_new(HvDevice *device, gsize bytes, GError **error) {
   g_autoptr(GstAllocator) pool = hv_pool_new(device, 1);
-  *counter = (HvCounter){gst_buffer_new_allocate(pool, sizeof(u64), NULL), 0};
-  return gst_buffer_memset(counter->buffer, 0, 0, sizeof(u64)) == sizeof(u64) ||
-         hv_memory_explain(gst_buffer_peek_memory(counter->buffer, 0), error);
+  g_autoptr(GstBuffer) zeros = gst_buffer_new_allocate(pool, bytes, NULL);
+  if (gst_buffer_memset(zeros, 0, 0, bytes) == bytes)
+    return g_steal_pointer(&zeros);
+  hv_memory_explain(gst_buffer_peek_memory(zeros, 0), error);
+  return NULL;
+}
+
+gboolean hv_counter_init(HvCounter *counter, HvDevice *device, GError **error) {
+  *counter = (HvCounter){hv_zeros_new(device, sizeof(u64), error), 0};
+  return counter->buffer != NULL;
 }
 
 void hv_counter_clear(HvCounter *counter) {

@@ -10,6 +10,9 @@ typedef struct {
   guint64 total; /* as last read */
 } HvCounter;
 
+/* Memory of its own for counts, filled with 0. */
+GstBuffer *hv_zeros_new(HvDevice *device, gsize bytes, GError **error);
+
 gboolean hv_counter_init(HvCounter *counter, HvDevice *device, GError **error);
 void hv_counter_clear(HvCounter *counter);
 

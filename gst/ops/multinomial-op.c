@@ -51,7 +51,8 @@ gboolean hv_multinomial_run(const HvMultinomial *multinomial, HvJob *job,
     return hv_job_launch(job, multinomial->kernel,
                          (HvGrid){rows, HV_DIV_UP(args->samples, SAMPLES_IN_BLOCK), 1},
                          HV_ROW_THREADS(args->classes), args, error);
-  g_autofree u64 *sums = g_new0(u64, args->classes);
+  g_assert(args->classes > 0);
+  g_autofree u64 *sums = g_new(u64, args->classes);
   for (gint64 row = 0; row < rows; row++)
     draw_row(multinomial->type, args, row, sums);
   return TRUE;
