@@ -20,6 +20,8 @@ struct HvLane {
   guint interval, until_next;
   HvLaneStats stats;
   guint64 completed, total_latency;
+  gint64 poll_until; /* a result is due before this time */
+  atomic_uint news;  /* counts the session's calls, and is read without the lock */
 };
 
 static void clear_item(gpointer data) {
@@ -148,7 +150,8 @@ GstFlowReturn hv_lane_put(HvLane *lane, HvLaneItem item, guint depth, gboolean *
 
 void hv_lane_complete(gpointer data, HvRequest *request, const GError *error) {
   HvLane *lane = data;
-  G_MUTEX_AUTO_LOCK(&lane->lock, locker);
+  g_mutex_lock(&lane->lock);
+  lane->poll_until = request || error ? 0 : g_get_monotonic_time() + HV_BRIEF_RUN_US;
   if (error && !lane->error) {
     lane->error = g_error_copy(error);
   } else if (request && g_queue_remove(&lane->running, request)) {
@@ -159,12 +162,16 @@ void hv_lane_complete(gpointer data, HvRequest *request, const GError *error) {
     lane->stats.max_latency = MAX(lane->stats.max_latency, latency);
   }
   g_cond_signal(&lane->ready);
+  g_mutex_unlock(&lane->lock);
+  lane->news++;
 }
 
 gboolean hv_lane_take(HvLane *lane, HvLaneItem *item, GError **error) {
   G_MUTEX_AUTO_LOCK(&lane->lock, locker);
-  while (!lane->interrupted && !lane->error && !has_ready_item(lane))
-    g_cond_wait(&lane->ready, &lane->lock);
+  while (!lane->interrupted && !lane->error && !has_ready_item(lane)) {
+    if (!hv_poll_for_news(&lane->lock, &lane->news, lane->poll_until))
+      g_cond_wait(&lane->ready, &lane->lock);
+  }
   if (lane->interrupted)
     return FALSE;
   /* What was done before a failure still goes out. */

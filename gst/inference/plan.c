@@ -192,14 +192,19 @@ static gboolean warm_up(Plan *plan, GError **error) {
     plan->graph = hv_graph_capture(plan->job.own, run_for_capture, plan);
     GST_INFO("A batch of %u runs %s a graph", plan->public.size, plan->graph ? "as" : "without");
   }
-  /* A graph's first launch also uploads it, so the second is the one that is timed. */
+  /* A graph's first launch also uploads it. The second is timed, by polling: a sleep would add to
+   * it. */
   gboolean ok = TRUE;
   for (int run = 0; ok && run < 2; run++) {
+    HvFence fence = {0};
     GstClockTime start = gst_util_get_timestamp();
     ok = hv_job_begin_alone(&plan->job, error) && hv_plan_run(&plan->public, &plan->job, error);
-    ok = hv_job_end(&plan->job, ok, error) && hv_job_finish(&plan->job, error);
+    ok = hv_job_end(&plan->job, ok, error) && hv_fence_set(&fence, plan->job.own, error) &&
+         hv_fence_wait(&fence, G_TIME_SPAN_MILLISECOND, error);
     plan->public.run_time = gst_util_get_timestamp() - start;
   }
+  GST_INFO("A batch of %u takes %" G_GUINT64_FORMAT " us", plan->public.size,
+           plan->public.run_time / GST_USECOND);
   return ok;
 }
 

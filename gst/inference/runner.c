@@ -2,15 +2,24 @@
 #include "inference/batch.h"
 #include "inference/session-private.h"
 
-/* A batch that takes less than this is polled for, since a sleep would add a good part to it. */
-#define SPIN_US 500
-
 typedef struct {
   HvSession *session;
   HvBatcher batcher;
   HvBatch batches[2];
   guint oldest, flying;
+  gint64 poll_until; /* for a request that answers the last result at once */
 } Runner;
+
+gboolean hv_poll_for_news(GMutex *lock, const atomic_uint *news, gint64 deadline) {
+  guint seen = *news;
+  if (g_get_monotonic_time() >= deadline)
+    return FALSE;
+  g_mutex_unlock(lock);
+  while (*news == seen && g_get_monotonic_time() < deadline)
+    g_thread_yield();
+  g_mutex_lock(lock);
+  return TRUE;
+}
 
 /* The smallest plan that holds @rows, or else the largest. Asks for a better one if there can be.
  */
@@ -79,9 +88,15 @@ static void finish_batch(Runner *runner) {
   HvSession *session = runner->session;
   HvBatch *batch = &runner->batches[runner->oldest];
   GError *error = NULL;
+  gboolean is_brief = batch->fence.event && runner->flying == 1 &&
+                      batch->plan->run_time < HV_BRIEF_RUN_US * GST_USECOND;
+  gboolean is_alone = is_brief && batch->rows->len == 1;
+  HvClient *client = g_array_index(batch->rows, HvBatchRow, 0).client;
+  if (is_alone && client->callback)
+    client->callback(client->data, NULL, NULL);
   g_mutex_unlock(&session->lock);
-  gboolean is_brief = runner->flying == 1 && batch->plan->run_time < SPIN_US * GST_USECOND;
-  hv_batch_wait(batch, is_brief ? SPIN_US : 0, &error);
+  hv_batch_wait(batch, is_brief ? HV_BRIEF_RUN_US : 0, &error);
+  runner->poll_until = is_alone ? g_get_monotonic_time() + HV_BRIEF_SPIN_US : 0;
   g_mutex_lock(&session->lock);
   if (error)
     hv_session_fail(session, error);
@@ -113,7 +128,7 @@ void hv_session_run(HvSession *session) {
       continue;
     if (runner.flying > 0)
       finish_batch(&runner);
-    else
+    else if (!hv_poll_for_news(&session->lock, &session->news, runner.poll_until))
       g_cond_wait(&session->work, &session->lock);
   }
 

@@ -25,6 +25,7 @@ typedef struct {
   gboolean closing;
   GError *error;
   guint64 rows, batches;
+  atomic_uint news; /* counts the requests, and is read without the lock */
 } HvSession;
 
 /* Reference counted, since a batch may outlast it. Under the session's lock. */

@@ -275,7 +275,7 @@ const HvPlan *hv_client_wait(HvClient *client, gint64 timeout_us, GError **error
 
 void hv_client_submit(HvClient *client, HvRequest *request) {
   HvSession *session = client->session;
-  G_MUTEX_AUTO_LOCK(&session->lock, locker);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
   if (session->error || request->rows == 0) {
     client->callback(client->data, session->error ? NULL : request, session->error);
     return;
@@ -285,6 +285,8 @@ void hv_client_submit(HvClient *client, HvRequest *request) {
   g_queue_push_tail(&client->requests, hv_request_ref(request));
   session->waiting += request->rows;
   g_cond_signal(&session->work);
+  g_clear_pointer(&locker, g_mutex_locker_free);
+  session->news++;
 }
 
 guint hv_client_share(HvClient *client) {

@@ -5,10 +5,20 @@
  * first queue up for it, so that a start is quick and a quiet system stays small. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "inference/plan.h"
 #include "ops/classify-op.h"
 
 #define HV_MAX_BATCH 1024
+
+/* A run that takes less than this is polled for, since waking a thread would add a good part to it.
+ */
+#define HV_BRIEF_RUN_US 600
+
+/* Lets go of @lock until @news changes or the monotonic time is @deadline. FALSE if it is that
+ * already. */
+gboolean hv_poll_for_news(GMutex *lock, const atomic_uint *news, gint64 deadline);
 
 /* The best classes of an output, to be found for a whole batch at once: hipclassify then needs
  * neither a launch nor a wait for each frame. None with a k of 0. */
@@ -39,7 +49,8 @@ void hv_request_unref(HvRequest *request);
 typedef struct HvClient HvClient;
 
 /* Called on the session's thread, which it must not call back or hold up: with a request that is
- * done, or with an error: that which ended the session, or one in the client's own buffers. */
+ * done, or with an error: that which ended the session, or one in the client's own buffers. With
+ * neither, it says that a brief run for this client alone has begun. */
 typedef void (*HvClientCallback)(gpointer data, HvRequest *request, const GError *error);
 
 /* Joins the session for @spec, or starts it. Batches keep within every client's @max_batch. */
