@@ -24,7 +24,9 @@ run_tests() {
 use_sanitizers() {
   # verify_asan_link_order: the plugin is also loaded by programs that were built without ASan.
   # protect_shadow_gap: NVIDIA's driver maps memory there.
+  # intercept_tls_get_addr: it misjudges the storage of libraries loaded late, which crashes LSan.
   prepend ASAN_OPTIONS abort_on_error=1:verify_asan_link_order=0:protect_shadow_gap=0
+  prepend ASAN_OPTIONS intercept_tls_get_addr=0
   prepend UBSAN_OPTIONS halt_on_error=1:abort_on_error=1:print_stacktrace=1
   prepend TSAN_OPTIONS halt_on_error=1:second_deadlock_stack=1
   # GStreamer's plugin scanner is such a program, and TSan cannot be loaded late at all.

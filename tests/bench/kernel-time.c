@@ -73,6 +73,16 @@ hipError_t HipEventRecord(GstHipVendor vendor, hipEvent_t event, hipStream_t str
   return real(vendor, event, stream);
 }
 
+#define BEFORE_COPY(name)                                                                          \
+  hipError_t name(void *to, const void *from, size_t bytes, int kind, hipStream_t stream) {        \
+    mark_end();                                                                                    \
+    return ((typeof(name) *)dlsym(RTLD_NEXT, #name))(to, from, bytes, kind, stream);               \
+  }
+
+/* Or it downloads a count. */
+BEFORE_COPY(cudaMemcpyAsync)
+BEFORE_COPY(hipMemcpyAsync)
+
 hipError_t HipModuleLaunchKernel(GstHipVendor vendor, hipFunction_t f, unsigned gridDimX,
                                  unsigned gridDimY, unsigned gridDimZ, unsigned blockDimX,
                                  unsigned blockDimY, unsigned blockDimZ, unsigned sharedMemBytes,

@@ -13,6 +13,9 @@ from programs import SINK, UnavailableError, kernel_time, once, scratch
 # Without events, XLA cannot be timed on what takes less than a launch from Python.
 XLA_OPERATIONS = ("convert", "brightness", "argmax", "isinf")
 
+# It leaves the colours at half the width and height, so it is shown but is no rival.
+HALF_COLOUR = "CV-CUDA by planes"
+
 
 def peer(module):
     """A peer that runs in this process, or None if it is absent."""
@@ -89,7 +92,7 @@ def peers_of(name):
         found["NPP"] = ("peer_npp", "", "time", False)
         found["NPP by planes"] = ("peer_npp", "", "time", True)
         found["CV-CUDA"] = ("peer_cvcuda", "", "time", "colours")
-        found["CV-CUDA by planes"] = ("peer_cvcuda", "", "time", "planes")
+        found[HALF_COLOUR] = ("peer_cvcuda", "", "time", "planes")
     if w.WORKLOADS[name].options.get("antialias"):
         found["CV-CUDA as Pillow"] = ("peer_cvcuda", "", "time", "pillow")
     return found
@@ -127,6 +130,8 @@ def run(name, settings):
     row = measure(settings, workload, partial(torch_result, workload))
     for title in peers_of(name) if settings.peers else ():
         peers.add(row, title, partial(peer_time, name, title))
+    if lesser := row["peers"].pop(HALF_COLOUR, None):
+        row["note"] = f"{HALF_COLOUR}, with a quarter of the chroma: {lesser:.1f}"
     return row
 
 

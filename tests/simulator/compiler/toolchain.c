@@ -61,13 +61,18 @@ static gboolean write_sources(const char *folder, GHashTable *files, GError **er
 }
 
 static gboolean run(const char *folder, GStrvBuilder *command, GString *log, GError **error) {
+  g_auto(GStrv) words = g_strv_builder_end(command);
+  g_strv_builder_add_many(command, "env", "-C", folder, NULL);
+  g_strv_builder_addv(command, (const char **)words);
   g_auto(GStrv) argv = g_strv_builder_end(command);
   /* A sanitizer that was preloaded for this process would fail the compiler for its leaks. */
   g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "LD_PRELOAD");
   g_autofree char *messages = NULL;
   int status;
-  if (!g_spawn_sync(folder, argv, environment, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &messages,
-                    &status, error))
+  /* With no folder and no descriptors to close, GLib need not fork, which a large process may not.
+   */
+  if (!g_spawn_sync(NULL, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+                    NULL, NULL, NULL, &messages, &status, error))
     return FALSE;
   g_string_append(log, messages);
   return g_spawn_check_wait_status(status, NULL);
