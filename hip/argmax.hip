@@ -236,14 +236,14 @@ HV_FN HvLeader scan_chunks(const HvChunk *from, i64 count, int lane, int lanes) 
   HvChunk chunks[LOADS];
   HV_UNROLL
   for (int i = 0; i < LOADS; i++)
-    chunks[i] = OWN(i);
+    hv_load_once(chunks[i].word, OWN(i).word);
   HV_NO_UNROLL
   for (int at = 0; at <= last; at += LOADS) {
     HV_UNROLL
     for (int i = 0; i < LOADS; i++) {
       HvChunk keys = keys_of(chunks[i]);
       if (at + LOADS <= last)
-        chunks[i] = OWN(at + LOADS + i);
+        hv_load_once(chunks[i].word, OWN(at + LOADS + i).word);
       Key top = 0;
       HV_UNROLL
       for (int e = 0; e < ELEMENTS; e++)

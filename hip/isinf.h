@@ -3,8 +3,8 @@
 
 #include "values.h"
 
-#define HV_ISINF_THREADS 256
-#define HV_ISINF_CHUNKS 4 /* of 16 bytes, for each thread */
+#define HV_ISINF_THREADS 512
+#define HV_ISINF_CHUNKS 2 /* of 16 bytes, for each thread */
 
 typedef struct {
   const u8 *from;

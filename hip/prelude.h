@@ -105,6 +105,13 @@ HV_FN u32 hv_word_byte(u32 word, int index) {
   return __byte_perm(word, 0x4b000000, 0x7440 + index) - 0x4b000000;
 }
 
+/* Reads 16 aligned bytes that the caches need not keep. */
+HV_FN void hv_load_once(u32 *words, const u32 *from) {
+  asm("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+      : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+      : "l"(from));
+}
+
 /* Within 1 ulp, for a @value that is neither tiny nor huge. */
 HV_FN float hv_reciprocal(float value) {
   float result;
@@ -135,6 +142,10 @@ HV_FN u16 hv_float_half(float value) {
 
 HV_FN u32 hv_word_byte(u32 word, int index) {
   return (word >> (8 * index)) & 0xff;
+}
+
+HV_FN void hv_load_once(u32 *words, const u32 *from) {
+  __builtin_memcpy(words, __builtin_assume_aligned(from, 16), 16);
 }
 
 HV_FN float hv_reciprocal(float value) {
