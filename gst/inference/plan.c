@@ -84,16 +84,23 @@ HvPlan *hv_plan_new(const HvPlanSpec *spec, guint size, GError **error) {
   return NULL;
 }
 
-void hv_plan_free(HvPlan *public) {
-  Plan *plan = (Plan *)public;
-  const OrtApi *api = plan->spec->ort->api;
+/* A run, even one that failed, leaves a callback on the stream that holds the runtime's pinned
+ * memory. Were it the last holder, it would free that from a callback, which aborts the process. */
+static void release_session(Plan *plan) {
   if (plan->job.own && hv_device_enter(plan->spec->device, NULL))
     hv_stream_wait(plan->job.own, NULL);
   g_clear_pointer(&plan->graph, hv_graph_free);
+  const OrtApi *api = plan->spec->ort->api;
   for (guint i = 0; i < plan->spec->model->n_outputs; i++)
     g_clear_pointer(&plan->outputs[i], api->ReleaseValue);
-  g_clear_pointer(&plan->input, api->ReleaseValue);
   g_clear_pointer(&plan->session, api->ReleaseSession);
+}
+
+void hv_plan_free(HvPlan *public) {
+  Plan *plan = (Plan *)public;
+  const OrtApi *api = plan->spec->ort->api;
+  release_session(plan);
+  g_clear_pointer(&plan->input, api->ReleaseValue);
   g_clear_pointer(&plan->memory, api->ReleaseMemoryInfo);
   g_clear_pointer(&plan->run_options, api->ReleaseRunOptions);
   for (guint i = 0; i < G_N_ELEMENTS(plan->options); i++)
@@ -218,7 +225,7 @@ static gboolean try_session(Plan *plan, gboolean channels_last, GError **error) 
   HvProviderSettings settings = {spec->provider, spec->device, plan->job.own,
                                  g_strcanon(cache_key, G_CSET_a_2_z G_CSET_DIGITS, '-'),
                                  channels_last};
-  g_clear_pointer(&plan->session, ort->api->ReleaseSession);
+  release_session(plan);
   if (!hv_ort_add_provider(ort, options, &settings, error) ||
       !check(plan, ort->api->CreateSession(ort->env, spec->model->path, options, &plan->session),
              error))
@@ -237,8 +244,11 @@ gboolean hv_plan_load(HvPlan *public, GError **error) {
       !bind(plan, &public->input, &plan->input, FALSE, error))
     return FALSE;
   /* CUDA is faster with channels last, but has not every operator in that form. */
-  if (!(spec->provider == HV_PROVIDER_CUDA && try_session(plan, TRUE, NULL)) &&
-      !try_session(plan, FALSE, error))
+  g_autoptr(GError) refusal = NULL;
+  gboolean loaded = spec->provider == HV_PROVIDER_CUDA && try_session(plan, TRUE, &refusal);
+  if (refusal)
+    GST_INFO("Without channels last, as %s", refusal->message);
+  if (!loaded && !try_session(plan, FALSE, error))
     return FALSE;
   for (guint i = 0; i < spec->model->n_outputs; i++) {
     if (!bind_output(plan, i, error))
