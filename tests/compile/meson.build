@@ -1,4 +1,4 @@
-kernel_compile = executable('kernel-compile', 'kernels.c',
+kernel_compile = executable('kernel-compile', 'kernels.c', kernel_sources,
   c_args: '-DSANITIZED=@0@'.format(sanitized.to_int()),
   dependencies: library_dep,
 )
