@@ -2,8 +2,13 @@
 #include "entries.h"
 #include "toolchain-config.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
+#include <spawn.h>
 #include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define LANGUAGE_FILE "hipsim/language.h"
 #define KERNEL_ABI_FILE "hipsim/kernel-abi.h"
@@ -67,14 +72,26 @@ static gboolean run(const char *folder, GStrvBuilder *command, GString *log, GEr
   g_auto(GStrv) argv = g_strv_builder_end(command);
   /* A sanitizer that was preloaded for this process would fail the compiler for its leaks. */
   g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "LD_PRELOAD");
-  g_autofree char *messages = NULL;
-  int status;
-  /* With no folder and no descriptors to close, GLib need not fork, which a large process may not.
-   */
-  if (!g_spawn_sync(NULL, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
-                    NULL, NULL, NULL, &messages, &status, error))
+  g_autofree char *path = g_build_filename(folder, "messages", NULL), *messages = NULL;
+
+  /* GLib may fork, which fails in a process as large as ThreadSanitizer makes one. */
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, path, O_WRONLY | O_CREAT | O_TRUNC,
+                                   0600);
+  pid_t child;
+  int status = 0, code = posix_spawnp(&child, argv[0], &actions, NULL, argv, environment);
+  posix_spawn_file_actions_destroy(&actions);
+  while (code == 0 && waitpid(child, &status, 0) < 0)
+    code = errno == EINTR ? 0 : errno;
+  if (code != 0) {
+    g_set_error_literal(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED, g_strerror(code));
+    return FALSE;
+  }
+  if (!g_file_get_contents(path, &messages, NULL, error))
     return FALSE;
   g_string_append(log, messages);
+  unlink(path);
   return g_spawn_check_wait_status(status, NULL);
 }
 
