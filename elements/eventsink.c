@@ -6,6 +6,7 @@
 #include <gst/video/video.h>
 #include <stdio.h>
 
+#include "base/context.h"
 #include "base/properties.h"
 #include "error.h"
 #include "results/events.h"
@@ -118,9 +119,7 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
  * With no sink that prerolls, the one to PAUSED, from decodebin's thread, can finish later. */
 static gboolean event(GstBaseSink *sink, GstEvent *event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
-    g_autoptr(GstObject) top = gst_object_ref(GST_OBJECT(sink));
-    for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
-      gst_object_unref(top);
+    g_autoptr(GstObject) top = hv_top_parent(sink);
     GST_OBJECT_LOCK(top);
     gboolean plays =
         GST_STATE(top) == GST_STATE_PLAYING && GST_STATE_PENDING(top) == GST_STATE_VOID_PENDING;

@@ -52,6 +52,13 @@ void hv_context_clear(HvContext *context) {
   g_rec_mutex_clear(&context->lock);
 }
 
+GstObject *hv_top_parent(gpointer object) {
+  GstObject *top = gst_object_ref(object);
+  for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
+    gst_object_unref(top);
+  return top;
+}
+
 void hv_announce(GstElement *element, GstMessageType type, const char *format, ...) {
   va_list args;
   va_start(args, format);
@@ -59,9 +66,7 @@ void hv_announce(GstElement *element, GstMessageType type, const char *format, .
   va_end(args);
   g_autofree char *message = g_strconcat("hipvision: ", text, NULL);
 
-  g_autoptr(GstObject) top = gst_object_ref(element);
-  for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
-    gst_object_unref(top);
+  g_autoptr(GstObject) top = hv_top_parent(element);
   if (g_object_replace_data(G_OBJECT(top), message, NULL, GINT_TO_POINTER(TRUE), NULL, NULL))
     gst_element_message_full(element, type, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
                              g_steal_pointer(&message), NULL, __FILE__, GST_FUNCTION, __LINE__);

@@ -130,15 +130,10 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   return gst_pad_event_default(pad, parent, event);
 }
 
-static gboolean is_flushing(GstPad *pad) {
-  GST_OBJECT_AUTO_LOCK(pad, locker);
-  return GST_PAD_IS_FLUSHING(pad);
-}
-
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query) {
   HvElement *self = HV_ELEMENT(parent);
   /* A pad refuses buffers and events once the element has stopped, but not queries. */
-  if (GST_QUERY_IS_SERIALIZED(query) && is_flushing(pad))
+  if (GST_QUERY_IS_SERIALIZED(query) && hv_pad_is_flushing(pad))
     return FALSE;
   switch (GST_QUERY_TYPE(query)) {
   case GST_QUERY_CAPS:

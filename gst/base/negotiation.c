@@ -115,6 +115,11 @@ static void set_caps(HvElement *self, GstCaps *caps) {
     hv_outlet_update(&self->outlet, self->srcpad, caps, self->device, self->context.hip);
 }
 
+gboolean hv_pad_is_flushing(GstPad *pad) {
+  GST_OBJECT_AUTO_LOCK(pad, locker);
+  return GST_PAD_IS_FLUSHING(pad);
+}
+
 gboolean hv_negotiate(HvElement *self, GError **error) {
   if (!self->caps)
     return hv_fail(error, HV_ERROR_FORMAT,
@@ -136,6 +141,5 @@ gboolean hv_negotiate(HvElement *self, GError **error) {
   }
   set_caps(self, chosen);
   /* A pad that is flushing drops caps, and upstream will not send them again. */
-  GST_OBJECT_AUTO_LOCK(self->srcpad, locker);
-  return !GST_PAD_IS_FLUSHING(self->srcpad);
+  return !hv_pad_is_flushing(self->srcpad);
 }

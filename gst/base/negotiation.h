@@ -13,3 +13,5 @@ gboolean hv_event_follows_caps(GstEvent *event);
 gboolean hv_answer_caps(HvElement *self, GstQuery *query);
 gboolean hv_answer_accept_caps(GstPad *pad, GstQuery *query);
 gboolean hv_answer_allocation(HvElement *self, GstQuery *query);
+
+gboolean hv_pad_is_flushing(GstPad *pad);

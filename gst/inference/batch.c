@@ -1,8 +1,7 @@
 #include "inference/batch.h"
 
 gboolean hv_batcher_init(HvBatcher *batcher, const HvPlanSpec *spec, GError **error) {
-  *batcher = (HvBatcher){.spec = spec,
-                         .copies = g_array_new(FALSE, FALSE, sizeof(HvCopy)),
+  *batcher = (HvBatcher){.copies = g_array_new(FALSE, FALSE, sizeof(HvCopy)),
                          .classifiers = g_new0(HvClassify, spec->model->n_outputs),
                          .scores = hv_pool_new(spec->device, 1)};
   return hv_job_init(&batcher->job, spec->device, error) &&

@@ -21,7 +21,6 @@ typedef struct {
 
 /* What the batches of a session share. */
 typedef struct {
-  const HvPlanSpec *spec;
   HvJob job;
   HvCopier copier;
   GArray *copies;
