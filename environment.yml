@@ -15,7 +15,11 @@ dependencies:
   - gst-plugins-good=1.28.3
   - gst-plugins-bad=1.28.3
   - ffmpeg=8
+  - dlpack
+  - gobject-introspection
   - json-glib
+  - mosquitto
+  - pango
   - onnxruntime-cpp=1.24.2=*cpu
   - meson
   - pkg-config

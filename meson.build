@@ -22,7 +22,7 @@ endforeach
 gst_prefix = dependency('gstreamer-1.0').get_variable('prefix')
 gst_libdir = dependency('gstreamer-1.0').get_variable('libdir')
 gst_deps += dependency('glib-2.0', version: '>= 2.80', include_type: 'system')
-foreach name : ['gio-2.0', 'gmodule-no-export-2.0', 'json-glib-1.0']
+foreach name : ['gio-2.0', 'gmodule-no-export-2.0', 'json-glib-1.0', 'libmosquitto', 'pangocairo']
   gst_deps += dependency(name, include_type: 'system')
 endforeach
 
@@ -45,6 +45,7 @@ endif
 subdir('hip')
 subdir('gst')
 subdir('elements')
+subdir('examples/nvr')
 if get_option('tests')
   subdir('tests')
 endif

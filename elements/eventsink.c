@@ -9,7 +9,7 @@
 #include "base/context.h"
 #include "base/properties.h"
 #include "error.h"
-#include "results/events.h"
+#include "events/events.h"
 #include "tensor/caps.h"
 
 typedef struct {

@@ -1,4 +1,10 @@
-subdir('model')
+# Each folder adds its files to one of these. The second is built with cpu_args.
+library_sources = files('error.c')
+vectorised_sources = []
+foreach folder : ['base', 'detect', 'device', 'events', 'inference', 'model', 'motion', 'ops',
+                  'overlay', 'results', 'tensor', 'track', 'video']
+  subdir(folder)
+endforeach
 
 library_include = [include_directories('.', 'device/abi'), hip_include]
 
@@ -24,8 +30,7 @@ endif
 cpu_loops = []
 foreach level, args : cpu_levels
   cpu_loops += static_library(f'cpu-@level@',
-    files('ops/argmax-cpu.c', 'ops/brightness-cpu.c', 'ops/convert-cpu.c', 'ops/pick-cpu.c',
-          'ops/resize-cpu.c'),
+    loop_sources,
     c_args: [cpu_args, loop_args, args, f'-DHV_CPU_LEVEL=@level@'],
     include_directories: library_include,
     dependencies: gst_deps,
@@ -34,11 +39,7 @@ foreach level, args : cpu_levels
   )
 endforeach
 operations = static_library('operations',
-  files('ops/argmax-op.c', 'ops/brightness-op.c',
-        'ops/classify-op.c', 'ops/convert-op.c', 'ops/copy-op.c',
-        'ops/counter.c', 'ops/cpu.c', 'ops/cpu-weights.c',
-        'ops/exposure-op.c', 'ops/isinf-op.c', 'ops/mask-op.c',
-        'ops/multinomial-op.c'),
+  vectorised_sources,
   c_args: cpu_args,
   include_directories: library_include,
   dependencies: gst_deps,
@@ -47,20 +48,7 @@ operations = static_library('operations',
 )
 
 hipvision_library = static_library('hipvision',
-  files(
-    'error.c',
-    'base/context.c', 'base/element.c', 'base/negotiation.c', 'base/operator.c',
-    'base/preprocess-properties.c', 'base/properties.c',
-    'device/cache.c', 'device/compiler.c', 'device/device.c', 'device/job.c', 'device/kernel.c',
-    'device/memory.c', 'device/stream.c', 'device/threaded-copy.c',
-    'inference/batch.c', 'inference/graph.c', 'inference/lane.c', 'inference/plan.c',
-    'inference/ports.c',
-    'inference/runner.c', 'inference/runtime.c', 'inference/session.c', 'inference/wish.c',
-    'results/classes.c', 'results/events.c',
-    'tensor/caps.c', 'tensor/image-caps.c', 'tensor/shape.c', 'tensor/tensor.c',
-    'video/format.c', 'video/frame.c', 'video/geometry.c', 'video/outlet.c', 'video/preprocess.c',
-  ),
-  model_sources, kernel_sources,
+  library_sources, kernel_sources,
   link_whole: [operations, cpu_loops],
   include_directories: library_include,
   dependencies: [gst_deps, onnxruntime],

@@ -13,15 +13,21 @@
     <file>convert.hip</file>
     <file>copy.h</file>
     <file>copy.hip</file>
+    <file>detect.h</file>
+    <file>detect.hip</file>
     <file>exposure.h</file>
     <file>exposure.hip</file>
     <file>isinf.h</file>
     <file>isinf.hip</file>
     <file>mask.h</file>
     <file>mask.hip</file>
+    <file>motion.h</file>
+    <file>motion.hip</file>
     <file>multinomial.h</file>
     <file>multinomial.hip</file>
     <file>order.h</file>
+    <file>overlay.h</file>
+    <file>overlay.hip</file>
     <file>picture.h</file>
     <file>prelude.h</file>
     <file>resample.h</file>

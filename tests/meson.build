@@ -25,3 +25,7 @@ foreach folder, names : {'python': ['cpu', 'sim32', 'gpu'], 'docs': ['cpu', 'sim
     )
   endforeach
 endforeach
+
+subdir('nvr')
+subdir('install')
+subdir('fuzz')

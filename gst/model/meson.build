@@ -1,4 +1,4 @@
-model_sources = files(
+library_sources += files(
   'checksum.c',
   'config.c',
   'files.c',

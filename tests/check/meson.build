@@ -54,6 +54,13 @@ check_programs = []
 subdir('video')
 subdir('tensor')
 subdir('inference')
+subdir('detect')
+subdir('cascade')
+subdir('motion')
+subdir('overlay')
+subdir('events')
+subdir('embed')
+subdir('faults')
 
 # Their CPU loops are built for each level of the instruction set, so they run at the lower ones too.
 vectorised = ['argmax', 'brightness-frames', 'brightness-tensors', 'convert-pixels']

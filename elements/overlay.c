@@ -1,0 +1,5 @@
+#include "elements.h"
+
+gboolean gst_element_register_hipoverlay(G_GNUC_UNUSED GstPlugin *plugin) {
+  return TRUE;
+}

@@ -1,0 +1,11 @@
+library_sources += files(
+  'batch.c',
+  'graph.c',
+  'lane.c',
+  'plan.c',
+  'ports.c',
+  'runner.c',
+  'runtime.c',
+  'session.c',
+  'wish.c',
+)

@@ -1,0 +1,4 @@
+library_sources += files(
+  'classes.c',
+  'objects.c',
+)

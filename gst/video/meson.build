@@ -1,0 +1,7 @@
+library_sources += files(
+  'format.c',
+  'frame.c',
+  'geometry.c',
+  'outlet.c',
+  'preprocess.c',
+)
