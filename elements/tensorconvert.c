@@ -203,7 +203,8 @@ static GstBuffer *convert_frames(GstHipTensorConvert *self, GError **error) {
   gboolean ok = TRUE;
   for (guint i = 0; ok && i < count; i++) {
     ok = place(self, job, self->frames->pdata[i], &inputs[i], error);
-    rows[i] = (HvRow){GST_BUFFER_PTS(self->frames->pdata[i]), inputs[i].placement};
+    rows[i] =
+        (HvRow){.pts = GST_BUFFER_PTS(self->frames->pdata[i]), .placement = inputs[i].placement};
   }
 
   HvShape shape = self->out.port.shape;

@@ -8,6 +8,8 @@
 typedef struct {
   GstClockTime pts;
   HvPlacement placement;
+  gboolean is_object; /* whether the region is an object's */
+  guint object;       /* the id of its GstAnalyticsODMtd */
 } HvRow;
 
 /* What follows a tensor through the elements. Every part may be missing. */
