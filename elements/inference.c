@@ -199,10 +199,8 @@ static GstFlowReturn skip(GstHipInference *self, GstBuffer *buffer) {
     hv_mark_skipped(buffer);
     return enqueue(self, buffer, NULL);
   }
-  GstClockTime pts = GST_BUFFER_PTS(buffer), duration = GST_BUFFER_DURATION(buffer);
-  gst_buffer_unref(buffer);
-  return GST_CLOCK_TIME_IS_VALID(pts) ? enqueue(self, gst_event_new_gap(pts, duration), NULL)
-                                      : GST_FLOW_OK;
+  GstEvent *gap = hv_tensor_leave_gap(buffer);
+  return gap ? enqueue(self, gap, NULL) : GST_FLOW_OK;
 }
 
 static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **error) {
@@ -211,6 +209,8 @@ static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **err
   if (!hv_tensor_peek(&self->in, buffer, &tensor, error))
     return hv_element_refuse(buffer);
   if (!tensor.data && !hv_is_skipped(buffer)) {
+    if (self->in.port.shape.dims[0] == HV_DIM_FREE) /* a frame with no region has no row */
+      return enqueue(self, buffer, NULL);
     hv_fail(error, HV_ERROR_FORMAT,
             "The frames carry no tensor. Put hiptensorconvert before hipinference");
     return hv_element_refuse(buffer);

@@ -2,6 +2,7 @@
 #include "elements.h"
 
 #include "base/element.h"
+#include "base/negotiation.h"
 #include "base/preprocess-properties.h"
 #include "inference/wish.h"
 #include "ops/convert-op.h"
@@ -251,12 +252,24 @@ static GstFlowReturn drain(HvElement *element, GError **error) {
   return hv_element_push(element, buffer, error);
 }
 
+/* The frame goes on with no tensor. A payload leaves a gap, unless earlier frames are waiting. */
+static GstFlowReturn pass_over(GstHipTensorConvert *self, GstBuffer *frame, GError **error) {
+  if (self->out.on_frame)
+    return hv_element_push(&self->parent, hv_tensor_remove(frame, self->out.port.id), error);
+  g_autoptr(GstEvent) gap = hv_tensor_leave_gap(frame);
+  if (gap && self->frames->len == 0)
+    gst_pad_push_event(self->parent.srcpad, g_steal_pointer(&gap));
+  return hv_pad_is_flushing(self->parent.srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+}
+
 static GstFlowReturn process(HvElement *element, GstBuffer *frame, GError **error) {
   GstHipTensorConvert *self = SELF(element);
+  if (hv_is_skipped(frame))
+    return pass_over(self, frame, error);
   if (self->lane && !hv_lane_admit(self->lane, FALSE)) {
-    frame = hv_tensor_remove(frame, self->out.port.id);
+    frame = gst_buffer_make_writable(frame);
     hv_mark_skipped(frame);
-    return hv_element_push(element, frame, error);
+    return pass_over(self, frame, error);
   }
   double alpha, beta;
   g_object_get(self, "alpha", &alpha, "beta", &beta, NULL);

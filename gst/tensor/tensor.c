@@ -157,6 +157,12 @@ GstBuffer *hv_tensor_remove(GstBuffer *buffer, GQuark id) {
   return buffer;
 }
 
+GstEvent *hv_tensor_leave_gap(GstBuffer *buffer) {
+  GstClockTime pts = GST_BUFFER_PTS(buffer), duration = GST_BUFFER_DURATION(buffer);
+  gst_buffer_unref(buffer);
+  return GST_CLOCK_TIME_IS_VALID(pts) ? gst_event_new_gap(pts, duration) : NULL;
+}
+
 GstBuffer *hv_tensor_attach(gboolean on_frame, GstBuffer *buffer, const HvPort *port,
                             GstBuffer *data) {
   if (!on_frame) {

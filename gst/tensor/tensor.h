@@ -35,7 +35,8 @@ typedef struct {
 gboolean hv_tensor_link_init(HvTensorLink *link, const GstCaps *caps, const char *id,
                              GError **error);
 
-/* Fills in @tensor with what @buffer lends it. Its data is NULL on a frame that was skipped. */
+/* Fills in @tensor with what @buffer lends it. Its data is NULL on a frame that was skipped, or
+ * that has no region. */
 gboolean hv_tensor_peek(const HvTensorLink *link, GstBuffer *buffer, HvTensor *tensor,
                         GError **error);
 
@@ -47,6 +48,9 @@ GstBuffer *hv_tensor_new_data(GstAllocator *pool, const HvShape *shape, const Hv
 
 /* Takes @buffer, and returns a writable frame without the tensor @id. */
 GstBuffer *hv_tensor_remove(GstBuffer *buffer, GQuark id);
+
+/* Takes @buffer, and returns the event that stands for it as a payload, or NULL without a time. */
+GstEvent *hv_tensor_leave_gap(GstBuffer *buffer);
 
 /* Takes @buffer and @data, from hv_tensor_new_data(), and returns what is to be pushed: the frame
  * with the data on it, or the data with the buffer's times and flags. */
