@@ -1,0 +1,49 @@
+#include "motion/marks.h"
+
+#include <gst/video/video.h>
+
+#include "results/objects.h"
+
+#define MARKS_META "GstHipVisionMotionMeta"
+
+static GstCustomMeta *find(GstBuffer *frame) {
+  static const GstMetaInfo *info;
+  if (g_once_init_enter_pointer(&info))
+    g_once_init_leave_pointer(&info, (gpointer)gst_meta_register_custom_simple(MARKS_META));
+  return (GstCustomMeta *)gst_buffer_get_meta(frame, info->api);
+}
+
+HvMotionMarks hv_motion_marks(GstBuffer *frame) {
+  GstCustomMeta *meta = find(frame);
+  guint marks = 0;
+  if (meta)
+    gst_structure_get_uint(meta->structure, "marks", &marks);
+  return marks;
+}
+
+void hv_motion_mark(GstBuffer *frame, HvMotionMarks marks) {
+  marks |= hv_motion_marks(frame);
+  GstCustomMeta *meta = find(frame) ?: gst_buffer_add_custom_meta(frame, MARKS_META);
+  gst_structure_set_static_str(meta->structure, "marks", G_TYPE_UINT, marks, NULL);
+}
+
+GArray *hv_motion_regions(GstBuffer *frame) {
+  GArray *regions = g_array_new(FALSE, FALSE, sizeof(HvRect));
+  GstMeta *meta;
+  for (gpointer state = NULL; (meta = gst_buffer_iterate_meta_filtered(
+                                   frame, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE));) {
+    const GstVideoRegionOfInterestMeta *roi = (GstVideoRegionOfInterestMeta *)meta;
+    HvRect region = {(int)roi->x, (int)roi->y, (int)roi->w, (int)roi->h};
+    if (roi->roi_type == g_quark_from_static_string(HV_MOTION_REGION))
+      g_array_append_val(regions, region);
+  }
+  return regions;
+}
+
+gboolean hv_event_breaks_scene(GstEvent *event, GstSegment *last) {
+  if (GST_EVENT_TYPE(event) != GST_EVENT_SEGMENT)
+    return GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START;
+  GstSegment before = *last;
+  gst_event_copy_segment(event, last);
+  return !gst_segment_is_equal(&before, last);
+}
