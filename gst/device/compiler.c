@@ -1,5 +1,6 @@
 #include "device/compiler.h"
 
+#include <dlfcn.h>
 #include <gio/gio.h>
 
 #include "error.h"
@@ -83,6 +84,24 @@ char *hv_compiler_key(const HvCompiler *compiler, const HvCompilation *compilati
   return g_strdup(g_checksum_get_string(sum));
 }
 
+/* hiprtc crashes on an architecture that comgr, the library that compiles for it, does not know.
+ * It has loaded comgr by the time that it has made a program. */
+static gboolean comgr_refuses(const char *arch) {
+  void *comgr = dlopen("libamd_comgr.so.3", RTLD_LAZY | RTLD_NOLOAD)
+                    ?: dlopen("libamd_comgr.so.2", RTLD_LAZY | RTLD_NOLOAD);
+  if (!comgr)
+    return FALSE;
+  int (*describe)(const char *isa, guint64 *node) = dlsym(comgr, "amd_comgr_get_isa_metadata");
+  int (*destroy)(guint64 node) = dlsym(comgr, "amd_comgr_destroy_metadata");
+  g_autofree char *isa = g_strconcat("amdgcn-amd-amdhsa--", arch, NULL);
+  guint64 node;
+  gboolean refuses = describe(isa, &node) != 0;
+  if (!refuses)
+    destroy(node);
+  dlclose(comgr);
+  return refuses;
+}
+
 GBytes *hv_compiler_run(const HvCompiler *compiler, const HvCompilation *compilation, char **log,
                         GError **error) {
   g_auto(Input) input = make_input(compiler, compilation);
@@ -90,6 +109,13 @@ GBytes *hv_compiler_run(const HvCompiler *compiler, const HvCompilation *compila
   if (compiler->CreateProgram(&program, input.text, "main.cu", (int)g_strv_length(input.names),
                               input.headers, (const char *const *)input.names) != 0) {
     hv_fail(error, HV_ERROR_FAILED, "The kernel compiler could not start on %s", compilation->file);
+    return NULL;
+  }
+  if (compiler->vendor == GST_HIP_VENDOR_AMD && comgr_refuses(compilation->arch)) {
+    compiler->DestroyProgram(&program);
+    hv_fail(error, HV_ERROR_MISSING,
+            "This hiprtc cannot compile for the GPU, a %s. Install a release of ROCm that can",
+            compilation->arch);
     return NULL;
   }
   int failed = compiler->CompileProgram(program, (int)g_strv_length(input.options),

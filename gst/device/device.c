@@ -3,6 +3,8 @@
 #include "device/stream.h"
 #include "error.h"
 
+#define NO_GST_CUDA "GStreamer's CUDA library cannot use NVIDIA's driver"
+
 const char *hv_vendor_name(GstHipVendor vendor) {
   return vendor == GST_HIP_VENDOR_NVIDIA ? "nvidia" : "amd";
 }
@@ -21,7 +23,7 @@ const char *hv_device_absence(GstHipVendor vendor) {
   if (vendor != GST_HIP_VENDOR_NVIDIA && g_file_test("/dev/kfd", G_FILE_TEST_EXISTS))
     return "no GPU was found, though AMD's driver is running. Its GPUs need ROCm 6 or 7, and a "
            "user in the render group";
-  return "no GPU was found";
+  return "no GPU was found. NVIDIA's need its driver and the CUDA toolkit, and AMD's ROCm 6 or 7";
 }
 
 gboolean hv_find_symbol(GModule *module, const char *prefix, const char *name, void *function,
@@ -58,7 +60,7 @@ static gboolean get_attribute(const HvDevice *device, hipDeviceAttribute_t attri
                          "describe itself", error);
 }
 
-static gboolean open_amd(HvDevice *device, GError **error) {
+static gboolean identify_amd(HvDevice *device, GError **error) {
   /* The symbol without a suffix fills in the struct of ROCm 5. */
   hipError_t (*get_properties)(hipDeviceProp_t *, int);
   hipDeviceProp_t properties;
@@ -70,31 +72,42 @@ static gboolean open_amd(HvDevice *device, GError **error) {
   return TRUE;
 }
 
-static gboolean open_nvidia(HvDevice *device, GError **error) {
+static gboolean identify_nvidia(HvDevice *device, GError **error) {
   int major, minor;
-  hipError_t (*retain_context)(CUcontext *, CUdevice);
-  CUcontext primary;
   if (!get_attribute(device, hipDeviceAttributeComputeCapabilityMajor, &major, error) ||
-      !get_attribute(device, hipDeviceAttributeComputeCapabilityMinor, &minor, error) ||
-      !hv_find_symbol(NULL, "cu", "DevicePrimaryCtxRetain", &retain_context, error) ||
-      !hv_device_check(device, retain_context(&primary, device->id), "open its context", error))
+      !get_attribute(device, hipDeviceAttributeComputeCapabilityMinor, &minor, error))
     return FALSE;
-  if (!gst_cuda_load_library() ||
-      !(device->cuda = gst_cuda_context_new_wrapped(primary, device->id)))
-    return hv_fail(error, HV_ERROR_MISSING, "GStreamer's CUDA library cannot use NVIDIA's driver");
-  GST_OBJECT_FLAG_SET(device->cuda, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+  if (!gst_cuda_load_library())
+    return hv_fail(error, HV_ERROR_MISSING, NO_GST_CUDA);
   CuDeviceGetName(device->name, sizeof device->name, device->id);
   g_snprintf(device->arch, sizeof device->arch, "sm_%d%d", major, minor);
   return TRUE;
 }
 
+gboolean hv_device_identify(HvDevice *device, GstHipVendor vendor, int id, GError **error) {
+  *device = (HvDevice){.vendor = vendor, .id = id, .name = "The GPU"};
+  return load_runtime(device, error) &&
+         (vendor == GST_HIP_VENDOR_NVIDIA ? identify_nvidia : identify_amd)(device, error);
+}
+
+static gboolean wrap_primary_context(HvDevice *device, GError **error) {
+  hipError_t (*retain_context)(CUcontext *, CUdevice);
+  CUcontext primary;
+  if (!hv_find_symbol(NULL, "cu", "DevicePrimaryCtxRetain", &retain_context, error) ||
+      !hv_device_check(device, retain_context(&primary, device->id), "open its context", error))
+    return FALSE;
+  if (!(device->cuda = gst_cuda_context_new_wrapped(primary, device->id)))
+    return hv_fail(error, HV_ERROR_MISSING, NO_GST_CUDA);
+  GST_OBJECT_FLAG_SET(device->cuda, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+  return TRUE;
+}
+
 static HvDevice *open_device(GstHipVendor vendor, int id, GError **error) {
   g_autofree HvDevice *device = g_new(HvDevice, 1);
-  *device = (HvDevice){.vendor = vendor, .id = id, .name = "The GPU"};
-  if (!load_runtime(device, error) || !hv_device_enter(device, error) ||
+  if (!hv_device_identify(device, vendor, id, error) || !hv_device_enter(device, error) ||
       !get_attribute(device, hipDeviceAttributeMultiprocessorCount, &device->multiprocessors,
                      error) ||
-      !(vendor == GST_HIP_VENDOR_NVIDIA ? open_nvidia : open_amd)(device, error) ||
+      (vendor == GST_HIP_VENDOR_NVIDIA && !wrap_primary_context(device, error)) ||
       !(device->transfers = hv_stream_new(device, error)))
     return NULL;
   device->spare_events = g_async_queue_new();

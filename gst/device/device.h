@@ -32,8 +32,11 @@ typedef struct {
 const char *hv_vendor_name(GstHipVendor vendor);
 int hv_device_count(GstHipVendor vendor);
 
-/* Says why no GPU of @vendor, which may be unknown, is there. */
+/* Says why no GPU of @vendor, which may be unknown, is there, and what to install. */
 const char *hv_device_absence(GstHipVendor vendor);
+
+/* Fills in the name and the architecture of a @device of the caller's, without opening the GPU. */
+gboolean hv_device_identify(HvDevice *device, GstHipVendor vendor, int id, GError **error);
 
 HvDevice *hv_device_get(GstHipVendor vendor, int id, GError **error);
 

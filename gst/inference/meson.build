@@ -7,5 +7,6 @@ library_sources += files(
   'runner.c',
   'runtime.c',
   'session.c',
+  'status.c',
   'wish.c',
 )

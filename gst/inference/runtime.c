@@ -46,7 +46,8 @@ static gboolean load(HvOrt *ort, GError **error) {
   GModule *library = g_module_open(name, G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
   if (!library)
     return hv_fail(error, HV_ERROR_MISSING,
-                   "ONNX Runtime could not be opened (%s). Install it, or name its library in "
+                   "ONNX Runtime could not be opened (%s). Install it (onnxruntime, or for a GPU "
+                   "onnxruntime-gpu or onnxruntime-migraphx), and name its library in "
                    "GST_HIPVISION_ONNXRUNTIME",
                    g_module_error());
   if (!hv_find_symbol(library, "Ort", "GetApiBase", &get_base, error))
