@@ -67,14 +67,23 @@ gboolean hv_answer_allocation(HvElement *self, GstQuery *query) {
   return TRUE;
 }
 
-/* The memory that the frames are in if downstream takes it, since that needs no copy. */
+/* The memory that the frames are in if downstream takes it, since that needs no copy. On
+ * NVIDIA, HIP memory becomes CUDA memory without leaving the device. */
 static GstCaps *choose_memory(const HvElement *self, const GstCaps *caps,
                               const GstCaps *downstream) {
-  const HvMemoryKind kinds[] = {self->memory, HV_MEMORY_SYSTEM, HV_MEMORY_HIP};
-  for (guint i = 0; i < (self->device ? 3 : 2); i++) {
-    if (hv_frame_caps_accepted(caps, kinds[i], downstream)) {
+  gboolean has_cuda = self->device && self->device->cuda;
+  const struct {
+    HvMemoryKind kind;
+    gboolean possible;
+  } ways[] = {{self->memory, TRUE},
+              {HV_MEMORY_CUDA, has_cuda && self->memory == HV_MEMORY_HIP},
+              {HV_MEMORY_SYSTEM, TRUE},
+              {HV_MEMORY_HIP, self->device != NULL},
+              {HV_MEMORY_CUDA, has_cuda}};
+  for (guint i = 0; i < G_N_ELEMENTS(ways); i++) {
+    if (ways[i].possible && hv_frame_caps_accepted(caps, ways[i].kind, downstream)) {
       GstCaps *chosen = gst_caps_copy(caps);
-      hv_caps_set_memory(chosen, kinds[i]);
+      hv_caps_set_memory(chosen, ways[i].kind);
       return chosen;
     }
   }

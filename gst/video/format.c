@@ -111,3 +111,9 @@ void hv_format_levels(const GstVideoInfo *info, float offset[3], float range[3])
     range[c] = (float)(ranges[own] << info->finfo->shift[own]);
   }
 }
+
+void hv_format_weights(const GstVideoInfo *info, double *kr, double *kb) {
+  if (!gst_video_color_matrix_get_Kr_Kb(info->colorimetry.matrix, kr, kb))
+    gst_video_color_matrix_get_Kr_Kb(
+        info->height > 576 ? GST_VIDEO_COLOR_MATRIX_BT709 : GST_VIDEO_COLOR_MATRIX_BT601, kr, kb);
+}

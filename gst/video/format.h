@@ -35,3 +35,6 @@ char *hv_format_define(const HvFormat *format);
 
 /* Stored samples become 0..1, or -0.5..0.5 for chroma, as (sample - offset) / range. */
 void hv_format_levels(const GstVideoInfo *info, float offset[3], float range[3]);
+
+/* The weights of red and blue in luma: the matrix's, or GStreamer's default for the size. */
+void hv_format_weights(const GstVideoInfo *info, double *kr, double *kb);

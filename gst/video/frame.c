@@ -95,3 +95,13 @@ gboolean hv_frame_narrow(HvFrame *frame, const GstVideoInfo *negotiated) {
   *visible = crops ? whole : hv_rect_clip(*visible, whole);
   return crops;
 }
+
+void hv_orientation_follow(GstVideoOrientationMethod *orientation, GstEvent *event) {
+  GstTagList *tags;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) {
+    *orientation = GST_VIDEO_ORIENTATION_IDENTITY;
+  } else if (GST_EVENT_TYPE(event) == GST_EVENT_TAG) {
+    gst_event_parse_tag(event, &tags);
+    gst_video_orientation_from_tag(tags, orientation);
+  }
+}

@@ -29,3 +29,6 @@ gboolean hv_frame_access(HvFrame *frame, HvJob *job, const GstVideoInfo *negotia
 /* Narrows @frame to the size in its caps, for a copy that has only that. Where the caps give the
  * size after the crop, the crop is applied, and the result is TRUE. */
 gboolean hv_frame_narrow(HvFrame *frame, const GstVideoInfo *negotiated);
+
+/* Keeps @orientation that of the stream's frames, given each of its events. */
+void hv_orientation_follow(GstVideoOrientationMethod *orientation, GstEvent *event);

@@ -9,6 +9,7 @@ void hv_outlet_update(HvOutlet *outlet, GstPad *pad, GstCaps *caps, HvDevice *de
     outlet->memory = hv_caps_get_memory(caps);
     outlet->caps = gst_caps_ref(caps);
     outlet->hip = hip;
+    outlet->cuda = device ? device->cuda : NULL;
     outlet->allocator = hv_pool_new(device, 1);
     gst_video_info_from_caps(&outlet->info, caps);
   }
@@ -46,13 +47,18 @@ gboolean hv_outlet_passes(const HvOutlet *outlet, GstBuffer *frame, HvMemoryKind
   return dense || outlet->reads_strides;
 }
 
-/* On the device, and for CUDA on the stream, of the frames that come in. */
+/* CUDA frames get the context and the stream of those that come in, or else the device's context
+ * and a stream of their own, which their readers wait for. */
 static GstBufferPool *open_pool(const HvOutlet *outlet, GstMemory *input) {
   g_autoptr(GstBufferPool) pool = NULL;
   GstCudaStream *stream = NULL;
   if (outlet->memory == HV_MEMORY_CUDA && gst_is_cuda_memory(input)) {
     pool = gst_cuda_buffer_pool_new(GST_CUDA_MEMORY_CAST(input)->context);
-    stream = gst_cuda_memory_get_stream(GST_CUDA_MEMORY_CAST(input));
+    if ((stream = gst_cuda_memory_get_stream(GST_CUDA_MEMORY_CAST(input))))
+      gst_cuda_stream_ref(stream);
+  } else if (outlet->memory == HV_MEMORY_CUDA && outlet->cuda) {
+    pool = gst_cuda_buffer_pool_new(outlet->cuda);
+    stream = gst_cuda_stream_new(outlet->cuda);
   } else if (outlet->memory == HV_MEMORY_HIP && (outlet->hip || gst_is_hip_memory(input))) {
     pool = gst_hip_buffer_pool_new(outlet->hip ?: GST_HIP_MEMORY_CAST(input)->device);
   } else {
@@ -63,22 +69,39 @@ static GstBufferPool *open_pool(const HvOutlet *outlet, GstMemory *input) {
   gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   if (stream)
     gst_buffer_pool_config_set_cuda_stream(config, stream);
+  gst_clear_cuda_stream(&stream);
   if (!gst_buffer_pool_set_config(pool, config) || !gst_buffer_pool_set_active(pool, TRUE))
     return NULL;
   return g_steal_pointer(&pool);
 }
 
-static void copy_metas(GstBuffer *to, GstBuffer *from, gboolean without_crop) {
+static gboolean has_tag(const GstMeta *meta, const char *tag) {
+  return gst_meta_api_type_has_tag(meta->info->api, g_quark_from_static_string(tag));
+}
+
+/* Moves the boxes and masks of @meta with the picture, as hv_frame_narrow() cuts it. */
+static void copy_cropped(GstBuffer *to, GstBuffer *from, GstMeta *meta, const GstVideoInfo *info) {
+  const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta(from);
+  guint pair = GST_VIDEO_INFO_N_PLANES(info) == 1 ? info->finfo->w_sub[1] : 0;
+  GstVideoRectangle kept = {(int)(crop->x & ~pair), (int)crop->y, info->width, info->height};
+  GstVideoMetaTransformMatrix move;
+  gst_video_meta_transform_matrix_init(&move, info, &kept, info,
+                                       &(GstVideoRectangle){0, 0, info->width, info->height});
+  meta->info->transform_func(to, meta, from, gst_video_meta_transform_matrix_get_quark(), &move);
+}
+
+static void copy_metas(GstBuffer *to, GstBuffer *from, const GstVideoInfo *info, gboolean crops) {
   gpointer state = NULL;
   for (GstMeta *meta; (meta = gst_buffer_iterate_meta(from, &state));) {
-    const GstMetaInfo *info = meta->info;
-    if (info->transform_func && !(without_crop && info->api == GST_VIDEO_CROP_META_API_TYPE) &&
-        !gst_meta_api_type_has_tag(info->api,
-                                   g_quark_from_static_string(GST_META_TAG_MEMORY_STR)) &&
-        !gst_meta_api_type_has_tag(info->api,
-                                   g_quark_from_static_string(GST_META_TAG_MEMORY_REFERENCE_STR)))
-      info->transform_func(to, meta, from, _gst_meta_transform_copy,
-                           &(GstMetaTransformCopy){FALSE, 0, -1});
+    if (!meta->info->transform_func || has_tag(meta, GST_META_TAG_MEMORY_STR) ||
+        has_tag(meta, GST_META_TAG_MEMORY_REFERENCE_STR) ||
+        (crops && meta->info->api == GST_VIDEO_CROP_META_API_TYPE))
+      continue;
+    if (crops && has_tag(meta, GST_META_TAG_VIDEO_SIZE_STR))
+      copy_cropped(to, from, meta, info);
+    else
+      meta->info->transform_func(to, meta, from, _gst_meta_transform_copy,
+                                 &(GstMetaTransformCopy){FALSE, 0, -1});
   }
 }
 
@@ -96,7 +119,7 @@ GstBuffer *hv_outlet_new_frame(HvOutlet *outlet, GstBuffer *model, gboolean appl
     return NULL;
   }
   gst_buffer_copy_into(frame, model, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
-  copy_metas(frame, model, applied);
+  copy_metas(frame, model, &outlet->info, applied);
   return frame;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
   /* private */
   GstCaps *caps;
   GstHipDevice *hip;
+  GstCudaContext *cuda;
   GstAllocator *allocator;
   GstBufferPool *pool;
 } HvOutlet;
@@ -25,8 +26,8 @@ void hv_outlet_clear(HvOutlet *outlet);
 /* Whether downstream can read @frame as it is. It came with caps of the kind @memory. */
 gboolean hv_outlet_passes(const HvOutlet *outlet, GstBuffer *frame, HvMemoryKind memory);
 
-/* A frame to write into, with the times, flags and metas of @model; without its crop meta if the
- * crop has been @applied. */
+/* A frame to write into, with the times, flags and metas of @model. If the crop has been @applied,
+ * its meta is left out, and boxes count from its corner. */
 GstBuffer *hv_outlet_new_frame(HvOutlet *outlet, GstBuffer *model, gboolean applied,
                                GError **error);
 
