@@ -9,6 +9,7 @@
 
 #define GPU_BATCH 32
 #define LEAST_DEPTH 4
+#define MOST_INPUT_BYTES (256 << 20) /* under way, where the number of rows varies */
 #define LOAD_POLL_US (50 * G_TIME_SPAN_MILLISECOND)
 #define POLLS_PER_PROGRESS 10
 
@@ -24,7 +25,8 @@ typedef struct {
   int payload_output;
   HvPort *outputs;
   HvRanking ranking;
-  GPtrArray *pools; /* for each output */
+  guint most_requests; /* that fit MOST_INPUT_BYTES */
+  GPtrArray *pools;    /* for each output */
 } GstHipInference;
 
 HV_DEFINE_ELEMENT(GstHipInference, gst_hip_inference, hipinference, HvElementClass,
@@ -136,6 +138,7 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, G_GNUC_UNUSED GstCa
   /* A frame waits for the batch that is running, and then for its own. */
   hv_element_set_latency(element, 2 * self->plan->run_time);
   element->held = LEAST_DEPTH;
+  self->most_requests = G_MAXUINT;
   gint64 rows = hv_plan_spec_count_rows(&self->spec, &self->in.port.shape);
   for (guint i = 0; i < model->n_outputs; i++)
     self->outputs[i] = hv_model_output_port(model, self->plan, i, rows, on_frame);
@@ -183,7 +186,7 @@ static HvRequest *make_request(GstHipInference *self, const HvTensor *tensor, GE
 /* Takes @object and @request. */
 static GstFlowReturn enqueue(GstHipInference *self, gpointer object, HvRequest *request) {
   gboolean queued;
-  guint depth = MAX(hv_client_share(self->client), LEAST_DEPTH);
+  guint depth = MIN(MAX(hv_client_share(self->client), LEAST_DEPTH), self->most_requests);
   GstFlowReturn flow = hv_lane_put(
       self->lane, (HvLaneItem){object, request ? hv_request_ref(request) : NULL}, depth, &queued);
   if (queued && request)
@@ -192,11 +195,14 @@ static GstFlowReturn enqueue(GstHipInference *self, gpointer object, HvRequest *
   return flow;
 }
 
-/* A frame goes on with a mark. A payload has nothing to go on, and leaves a gap. */
-static GstFlowReturn skip(GstHipInference *self, GstBuffer *buffer) {
+/* A frame goes on with a mark, unless the rows are objects that another model found on it. A
+ * payload has nothing to go on, and leaves a gap. */
+static GstFlowReturn skip(GstHipInference *self, GstBuffer *buffer, const HvRow *first) {
   if (self->in.on_frame) {
+    gboolean marks = !first || !first->is_object;
     buffer = hv_tensor_remove(buffer, self->in.port.id);
-    hv_mark_skipped(buffer);
+    if (marks)
+      hv_mark_skipped(buffer);
     return enqueue(self, buffer, NULL);
   }
   GstEvent *gap = hv_tensor_leave_gap(buffer);
@@ -216,7 +222,11 @@ static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **err
     return hv_element_refuse(buffer);
   }
   if (!tensor.data || !hv_lane_admit(self->lane, tensor.origin.admitted_by == self->lane))
-    return skip(self, buffer);
+    return skip(self, buffer, hv_tensor_row(&tensor, 0));
+  /* However few its rows, a tensor holds memory for the most that there have been. */
+  gsize room;
+  if (self->in.port.shape.dims[0] == HV_DIM_FREE && gst_buffer_get_sizes(tensor.data, NULL, &room))
+    self->most_requests = MAX(MOST_INPUT_BYTES / room, 2);
 
   HvRequest *request = make_request(self, &tensor, error);
   if (!request)

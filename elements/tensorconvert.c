@@ -5,17 +5,22 @@
 #include "base/negotiation.h"
 #include "base/preprocess-properties.h"
 #include "inference/wish.h"
+#include "motion/marks.h"
 #include "ops/convert-op.h"
 #include "results/classes.h"
 #include "tensor/image-caps.h"
+#include "tensor/regions.h"
 
-#define MAX_FRAMES_PER_TENSOR 1024
+#define MAX_ROWS 1024 /* frames or regions */
 
 typedef struct {
   HvElement parent;
   GstVideoOrientationMethod orientation;
   HvPreprocess preprocess;
   HvRect roi;
+  HvRegions regions;
+  GValue labels;
+  gboolean owes_whole; /* a frame that was to be seen whole has not been run */
   HvTensorLink out;
   HvImageAxes axes;
   guint frames_per_tensor;
@@ -23,9 +28,9 @@ typedef struct {
   GstAllocator *pool;
   HvLane *lane;
 
-  /* The frames of the next tensor. */
+  /* The next tensor: a row for each of several frames, or for each region of one. */
   GPtrArray *frames;
-  GArray *inputs; /* of HvConvertInput */
+  GArray *rows, *inputs; /* of HvRow and HvConvertInput */
 } GstHipTensorConvert;
 
 HV_DEFINE_ELEMENT(GstHipTensorConvert, gst_hip_tensor_convert, hiptensorconvert, HvElementClass,
@@ -37,6 +42,22 @@ static GstCaps *sink_caps(G_GNUC_UNUSED HvElement *element, GstCaps *downstream)
   /* The frames that can go on, and then any other, which can only become a payload. */
   return hv_caps_either_way(downstream, hv_frame_caps_for(downstream, FALSE), hv_frame_caps(),
                             FALSE);
+}
+
+/* 0 where that varies. */
+static guint count_rows(const GstHipTensorConvert *self) {
+  return self->regions == HV_REGIONS_FRAME ? self->frames_per_tensor : 0;
+}
+
+/* On a frame a model asks for one row, and takes any number. */
+static GstCaps *open_rows(const GstHipTensorConvert *self, GstCaps *rider) {
+  for (guint i = 0; count_rows(self) == 0 && i < gst_caps_get_size(rider); i++) {
+    GstStructure *structure = gst_caps_get_structure(rider, i);
+    const GValue *dims = gst_structure_get_value(structure, "dims");
+    if (GST_VALUE_HOLDS_ARRAY(dims) && gst_value_array_get_size(dims) == 4)
+      hv_structure_allow_any_rows(structure);
+  }
+  return rider;
 }
 
 /* The first way in @downstream that is open to us, and what it asks of the tensor. */
@@ -51,7 +72,7 @@ static GstCaps *choose_way(GstHipTensorConvert *self, GstCaps *caps, GstCaps *do
     self->out.on_frame =
         self->frames_per_tensor == 1 && gst_structure_can_intersect(frames, wanted);
     if (self->out.on_frame)
-      return hv_structure_get_tensor(wanted) ?: g_steal_pointer(&any);
+      return open_rows(self, hv_structure_get_tensor(wanted) ?: g_steal_pointer(&any));
     if (hv_is_payload(wanted))
       break;
   }
@@ -69,7 +90,7 @@ static gboolean choose_shape(GstHipTensorConvert *self, const GstStructure *want
   HvRect region = hv_rect_within(self->roi, (HvRect){0, 0, info->width, info->height});
   gboolean swaps = hv_orientation_swaps_axes(self->orientation);
   HvImageDefaults defaults = {
-      self->frames_per_tensor, self->preprocess.channels == HV_CHANNELS_GRAY ? 1 : 3,
+      count_rows(self), self->preprocess.channels == HV_CHANNELS_GRAY ? 1 : 3,
       swaps ? region.height : region.width, swaps ? region.width : region.height};
   HvShape *shape = &self->out.port.shape;
   if (!hv_image_shape_choose(shape, wanted, &defaults, error))
@@ -92,7 +113,7 @@ static gboolean prepare(GstHipTensorConvert *self, const GstStructure *wanted, G
   if (shape->dims[self->axes.channels] == 1)
     preprocess.channels = HV_CHANNELS_GRAY;
   self->convert = hv_convert_new(self->parent.device, &self->parent.info, shape, &preprocess,
-                                 self->frames_per_tensor, error);
+                                 count_rows(self), error);
   return self->convert != NULL;
 }
 
@@ -139,7 +160,16 @@ static void release(GstHipTensorConvert *self) {
 static gboolean read_settings(GstHipTensorConvert *self, HvWishes *wishes, HvPreprocess *user,
                               gboolean *per_channel, GError **error) {
   hv_wishes_collect(wishes, self->parent.srcpad);
-  g_object_get(self, "frames-per-tensor", &self->frames_per_tensor, NULL);
+  g_object_get(self, "frames-per-tensor", &self->frames_per_tensor, "regions", &self->regions,
+               NULL);
+  g_object_get_property(G_OBJECT(self), "object-labels", &self->labels);
+  if (self->regions != HV_REGIONS_FRAME && self->frames_per_tensor > 1)
+    return hv_fail(
+        error, HV_ERROR_SETTINGS,
+        "frames-per-tensor needs regions=frame: a tensor holds the regions of one frame");
+  if (self->regions != HV_REGIONS_OBJECTS && gst_value_array_get_size(&self->labels) > 0)
+    hv_announce(GST_ELEMENT(self), GST_MESSAGE_WARNING,
+                "object-labels is not used without regions=objects");
   return hv_property_get_roi(self, &self->roi, error) &&
          hv_preprocess_read_properties(self, user, per_channel, error) &&
          hv_wishes_resolve(wishes, user, &self->preprocess, error);
@@ -175,38 +205,39 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, GstCaps *downstream
                                 1);
 }
 
-static gboolean place(GstHipTensorConvert *self, HvJob *job, GstBuffer *frame,
-                      HvConvertInput *input, GError **error) {
+static double pixel_aspect(const GstVideoInfo *info) {
+  return info->par_n > 0 ? (double)info->par_n / info->par_d : 1;
+}
+
+/* Completes row @index and its input. */
+static gboolean place(GstHipTensorConvert *self, guint index, GError **error) {
   const GstVideoInfo *info = &self->parent.info;
   const gint64 *dims = self->out.port.shape.dims;
-  if (!hv_frame_access(&input->frame, job, info, frame, HV_READ, error))
+  GstBuffer *frame = self->frames->pdata[MIN(index, self->frames->len - 1)];
+  HvConvertInput *input = &g_array_index(self->inputs, HvConvertInput, index);
+  HvRow *row = &g_array_index(self->rows, HvRow, index);
+  HvPlacement *placement = &row->placement;
+  if (index >= self->frames->len)
+    *input = input[-1];
+  else if (!hv_frame_access(&input->frame, &self->parent.job, info, frame, HV_READ, error))
     return FALSE;
-  HvRect visible = input->frame.layout.visible;
-  input->placement = (HvPlacement){.region = hv_rect_within(self->roi, visible),
-                                   .orientation = self->orientation,
-                                   .width = (int)dims[self->axes.width],
-                                   .height = (int)dims[self->axes.height]};
-  if (input->placement.region.width == 0)
-    return hv_fail(error, HV_ERROR_SETTINGS,
-                   "The roi has no pixel of the frame, which is cropped to %dx%d", visible.width,
-                   visible.height);
-  hv_placement_fit(&input->placement, &self->preprocess,
-                   info->par_n > 0 ? (double)info->par_n / info->par_d : 1);
+  row->pts = GST_BUFFER_PTS(frame);
+  placement->orientation = self->orientation;
+  placement->width = (int)dims[self->axes.width];
+  placement->height = (int)dims[self->axes.height];
+  hv_placement_fit(placement, &self->preprocess, pixel_aspect(info));
+  input->placement = *placement;
   return TRUE;
 }
 
-static GstBuffer *convert_frames(GstHipTensorConvert *self, GError **error) {
+static GstBuffer *convert_rows(GstHipTensorConvert *self, GError **error) {
   HvJob *job = &self->parent.job;
-  guint count = self->frames->len;
-  HvConvertInput *inputs = (HvConvertInput *)self->inputs->data;
-  HvRow *rows = g_new0(HvRow, count);
-  g_autoptr(GBytes) origins = g_bytes_new_take(rows, count * sizeof *rows);
+  guint count = self->rows->len;
+  const HvConvertInput *inputs = (HvConvertInput *)self->inputs->data;
   gboolean ok = TRUE;
-  for (guint i = 0; ok && i < count; i++) {
-    ok = place(self, job, self->frames->pdata[i], &inputs[i], error);
-    rows[i] =
-        (HvRow){.pts = GST_BUFFER_PTS(self->frames->pdata[i]), .placement = inputs[i].placement};
-  }
+  for (guint i = 0; ok && i < count; i++)
+    ok = place(self, i, error);
+  g_autoptr(GBytes) origins = g_bytes_new(self->rows->data, count * sizeof(HvRow));
 
   HvShape shape = self->out.port.shape;
   if (self->axes.rows == 0)
@@ -223,7 +254,7 @@ static GstBuffer *convert_frames(GstHipTensorConvert *self, GError **error) {
 
 static void reset(HvElement *element) {
   g_ptr_array_set_size(SELF(element)->frames, 0);
-  g_array_set_size(SELF(element)->inputs, 0);
+  g_array_set_size(SELF(element)->rows, 0);
 }
 
 /* From the first frame's start to the last one's end. */
@@ -241,7 +272,7 @@ static GstFlowReturn drain(HvElement *element, GError **error) {
   GstHipTensorConvert *self = SELF(element);
   if (self->frames->len == 0)
     return GST_FLOW_OK;
-  GstBuffer *data = convert_frames(self, error);
+  GstBuffer *data = convert_rows(self, error);
   GstClockTime duration = duration_of(self->frames);
   GstBuffer *buffer = g_ptr_array_steal_index_fast(self->frames, 0);
   reset(element);
@@ -262,19 +293,70 @@ static GstFlowReturn pass_over(GstHipTensorConvert *self, GstBuffer *frame, GErr
   return hv_pad_is_flushing(self->parent.srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
 }
 
+/* The windows have the image's shape once they are upright. */
+static void add_motion(GstHipTensorConvert *self, GstBuffer *frame, HvRect bounds) {
+  g_autoptr(GArray) moving = hv_motion_regions(frame);
+  const gint64 *dims = self->out.port.shape.dims;
+  gboolean swaps = hv_orientation_swaps_axes(self->orientation);
+  double width = (double)dims[swaps ? self->axes.height : self->axes.width];
+  width = CLAMP(width / pixel_aspect(&self->parent.info), 1, HV_MAX_SIDE);
+  self->owes_whole |= moving->len == 0 || hv_motion_marks(frame) & HV_MOTION_WHOLE;
+  if (self->owes_whole)
+    hv_regions_add(self->rows, bounds);
+  else
+    hv_regions_add_motion(self->rows, moving, bounds, (int)width,
+                          (int)dims[swaps ? self->axes.width : self->axes.height]);
+}
+
+static gboolean add_rows(GstHipTensorConvert *self, GstBuffer *frame, GError **error) {
+  HvFrameLayout layout;
+  if (!hv_frame_layout_init(&layout, &self->parent.info, frame, error))
+    return FALSE;
+  HvRect bounds = hv_rect_within(self->roi, layout.visible);
+  if (bounds.width == 0)
+    return hv_fail(error, HV_ERROR_SETTINGS,
+                   "The roi has no pixel of the frame, which is cropped to %dx%d",
+                   layout.visible.width, layout.visible.height);
+  if (self->regions == HV_REGIONS_FRAME)
+    hv_regions_add(self->rows, bounds);
+  else if (self->regions == HV_REGIONS_MOTION)
+    add_motion(self, frame, bounds);
+  else
+    hv_regions_add_objects(self->rows, frame, bounds, &self->labels);
+  return self->rows->len <= MAX_ROWS ||
+         hv_fail(error, HV_ERROR_FORMAT,
+                 "The frame has %u objects, which is past the limit of %d. Choose among them with "
+                 "object-labels, or let the detector give fewer",
+                 self->rows->len, MAX_ROWS);
+}
+
 static GstFlowReturn process(HvElement *element, GstBuffer *frame, GError **error) {
   GstHipTensorConvert *self = SELF(element);
   if (hv_is_skipped(frame))
     return pass_over(self, frame, error);
-  if (self->lane && !hv_lane_admit(self->lane, FALSE)) {
-    frame = gst_buffer_make_writable(frame);
-    hv_mark_skipped(frame);
+  if (!add_rows(self, frame, error)) {
+    reset(element);
+    return hv_element_refuse(frame);
+  }
+  if (self->rows->len == 0 || (self->lane && !hv_lane_admit(self->lane, FALSE))) {
+    reset(element);
+    /* A detector has seen the frame, whether or not a second model sees its objects. */
+    if (self->regions != HV_REGIONS_OBJECTS) {
+      frame = gst_buffer_make_writable(frame);
+      hv_mark_skipped(frame);
+    }
     return pass_over(self, frame, error);
   }
+  if (self->regions == HV_REGIONS_MOTION && !self->owes_whole) {
+    frame = gst_buffer_make_writable(frame);
+    hv_motion_mark(frame, HV_MOTION_PARTIAL);
+  }
+  self->owes_whole = FALSE;
+
   double alpha, beta;
   g_object_get(self, "alpha", &alpha, "beta", &beta, NULL);
   g_ptr_array_add(self->frames, frame);
-  g_array_set_size(self->inputs, self->frames->len);
+  g_array_set_size(self->inputs, self->rows->len);
   HvConvertInput *input = &g_array_index(self->inputs, HvConvertInput, self->frames->len - 1);
   input->alpha = (float)alpha;
   input->beta = (float)beta;
@@ -304,6 +386,8 @@ static gboolean start(HvElement *element, GError **error) {
   self->orientation = GST_VIDEO_ORIENTATION_IDENTITY;
   self->pool = hv_pool_new(element->device, 1);
   self->frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
+  self->owes_whole = FALSE;
+  self->rows = g_array_new(FALSE, FALSE, sizeof(HvRow));
   self->inputs = g_array_new(FALSE, FALSE, sizeof(HvConvertInput));
   /* So that a wrong setting fails the start, and does not wait for a camera's first frame. */
   HvPreprocess user;
@@ -317,7 +401,9 @@ static void stop(HvElement *element) {
   release(self);
   gst_clear_object(&self->pool);
   g_clear_pointer(&self->frames, g_ptr_array_unref);
+  g_clear_pointer(&self->rows, g_array_unref);
   g_clear_pointer(&self->inputs, g_array_unref);
+  g_value_unset(&self->labels);
 }
 
 static void gst_hip_tensor_convert_class_init(HvElementClass *klass) {
@@ -334,11 +420,20 @@ static void gst_hip_tensor_convert_class_init(HvElementClass *klass) {
                             FALSE);
   hv_preprocess_install_properties(klass);
   hv_properties_install_levels(klass);
-  hv_properties_install(klass,
-                        g_param_spec_uint("frames-per-tensor", "Frames per tensor",
-                                          "How many consecutive frames make one payload", 1,
-                                          MAX_FRAMES_PER_TENSOR, 1, HV_PARAM_PLAYING),
-                        NULL);
+  hv_properties_install(
+      klass,
+      g_param_spec_uint("frames-per-tensor", "Frames per tensor",
+                        "How many consecutive frames make one payload", 1, MAX_ROWS, 1,
+                        HV_PARAM_PLAYING),
+      g_param_spec_enum("regions", "Regions",
+                        "What the rows are: the frame, its objects, or windows around what moves",
+                        hv_regions_get_type(), HV_REGIONS_FRAME, HV_PARAM_PLAYING),
+      gst_param_spec_array("object-labels", "Object labels",
+                           "With regions=objects, the labels of those to take; or empty for all",
+                           g_param_spec_string("label", "Label", "An object's label", NULL,
+                                               G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS),
+                           HV_PARAM_PLAYING),
+      NULL);
 }
 
 static void gst_hip_tensor_convert_init(G_GNUC_UNUSED GstHipTensorConvert *self) {}

@@ -37,7 +37,10 @@ typedef struct {
 } HvSource;
 
 typedef struct {
-  HvMapping mapping;
+  union {
+    HvMapping mapping;
+    const HvMapping *mappings; /* for a kernel of REGIONS: one for each image, on the device */
+  };
   HvColours colours;
   i64 extent[3]; /* how many bytes can be read from each plane's first */
   int stride[3];

@@ -12,6 +12,7 @@ struct HvConvert {
   gboolean like_pillow; /* the property; the kind's antialias is off for nearest */
   guint frames;         /* in one launch */
   hipFunction_t gather, tiles;
+  GstAllocator *tables; /* for the mappings of regions on a GPU; or NULL */
   HvConvertCpu *cpu;
   HvPlacement mapped; /* what args.mapping is for */
   HvConvertArgs args;
@@ -50,12 +51,14 @@ static HvColours plan_colours(const GstVideoInfo *info, const HvPreprocess *prep
   return colours;
 }
 
-static gboolean load_kernels(HvConvert *convert, HvDevice *device, GError **error) {
+static gboolean load_kernels(HvConvert *convert, HvDevice *device, gboolean regions,
+                             GError **error) {
   const HvConvertKind *kind = &convert->kind;
   g_autofree char *format = hv_format_define(&kind->format);
   g_autofree char *defines = g_strdup_printf(
-      "%s TYPE=((HvType)%d) CHANNELS=%d FILTER=((HvFilter)%d) ANTIALIAS=%d FRAMES=%u", format,
-      kind->type, kind->channels, kind->filter, kind->antialias, convert->frames);
+      "%s TYPE=((HvType)%d) CHANNELS=%d FILTER=((HvFilter)%d) ANTIALIAS=%d FRAMES=%u%s", format,
+      kind->type, kind->channels, kind->filter, kind->antialias, convert->frames,
+      regions ? " REGIONS=1" : "");
   return (convert->gather =
               hv_kernel_get(device, "convert.hip", "convert_gather", defines, error)) &&
          (!kind->antialias ||
@@ -92,13 +95,15 @@ HvConvert *hv_convert_new(HvDevice *device, const GstVideoInfo *info, const HvSh
   convert->frames = frames > 1 ? HV_CONVERT_MAX_FRAMES : 1;
   convert->args.colours = plan_colours(info, preprocess);
   convert->args.image_bytes = width * height * channels * HV_TYPE_SIZE(type);
-  if (device && !load_kernels(convert, device, error))
+  if (device && !load_kernels(convert, device, frames == 0, error))
     return NULL;
+  convert->tables = device && frames == 0 ? hv_pool_new(device, HV_UPLOAD_DEPTH) : NULL;
   return g_steal_pointer(&convert);
 }
 
 void hv_convert_free(HvConvert *convert) {
   g_clear_pointer(&convert->cpu, hv_convert_cpu_free);
+  gst_clear_object(&convert->tables);
   g_free(convert);
 }
 
@@ -162,10 +167,10 @@ static int plan_tile_width(const HvFormat *format, const HvMapping *mapping) {
   return 0;
 }
 
-static void plan_mapping(HvConvert *convert, const HvPlacement *placement) {
+static void plan_mapping(const HvConvert *convert, const HvPlacement *placement,
+                         HvMapping *mapping) {
   const GstVideoFormatInfo *format = convert->info.finfo;
   GstVideoChromaSite site = convert->info.chroma_site;
-  HvMapping *mapping = &convert->args.mapping;
   HvView view = hv_placement_view(placement);
   HvRect from = placement->region, to = view.picture;
   for (int grid = 0; grid < 2; grid++) {
@@ -186,8 +191,6 @@ static void plan_mapping(HvConvert *convert, const HvPlacement *placement) {
   mapping->y_stride = view.y_step * pixel;
   mapping->channel_stride = planar ? view.width * view.height : 1;
   mapping->tile_width = convert->tiles ? plan_tile_width(&convert->kind.format, mapping) : 0;
-  g_clear_pointer(&convert->cpu, hv_convert_cpu_free);
-  convert->mapped = *placement;
 }
 
 static gboolean share_launch(const HvConvertInput *a, const HvConvertInput *b) {
@@ -196,46 +199,81 @@ static gboolean share_launch(const HvConvertInput *a, const HvConvertInput *b) {
          memcmp(a->frame.layout.info.stride, b->frame.layout.info.stride, 3 * sizeof(int)) == 0;
 }
 
-static gboolean launch(HvConvert *convert, HvJob *job, guint frames, GError **error) {
-  const HvMapping *mapping = &convert->args.mapping;
+/* The grid is that of @mapping. */
+static gboolean launch(HvConvert *convert, HvJob *job, const HvMapping *mapping, guint images,
+                       GError **error) {
   int width = mapping->x[0].outputs, height = mapping->y[0].outputs;
   if (!job->device) {
     if (!convert->cpu)
       convert->cpu = hv_convert_cpu_new(&convert->kind, mapping);
-    for (guint i = 0; i < frames; i++)
+    for (guint i = 0; i < images; i++)
       hv_convert_cpu_run(convert->cpu, &convert->args, i);
     return TRUE;
   }
   if (mapping->tile_width > 0)
     return hv_job_launch(
         job, convert->tiles,
-        (HvGrid){HV_DIV_UP(width, mapping->tile_width), HV_DIV_UP(height, HV_TILE_ROWS), frames},
+        (HvGrid){HV_DIV_UP(width, mapping->tile_width), HV_DIV_UP(height, HV_TILE_ROWS), images},
         HV_TILE_THREADS, &convert->args, error);
   return hv_job_launch(
       job, convert->gather,
       (HvGrid){HV_DIV_UP(width, HV_GATHER_WIDTH),
                HV_DIV_UP(height, HV_GATHER_HEIGHT *
                                      HV_GATHER_ROWS(convert->kind.filter, convert->kind.antialias)),
-               frames},
+               images},
       HV_GATHER_WIDTH * HV_GATHER_HEIGHT, &convert->args, error);
+}
+
+static HvSource source_of(const HvConvertInput *input) {
+  return (HvSource){input->frame.planes, input->alpha, input->beta};
+}
+
+static void set_buffers(HvConvertArgs *args, const HvFrame *frame, guint8 *tensor) {
+  memcpy(args->extent, frame->extent, sizeof args->extent);
+  memcpy(args->stride, frame->layout.info.stride, sizeof args->stride);
+  args->tensor = tensor;
+}
+
+/* A launch's arguments would hold only a dozen mappings, so they are uploaded. The grid suits the
+ * narrowest tiles, and the blocks that another region does not need do nothing. */
+static gboolean run_regions(HvConvert *convert, HvJob *job, const HvConvertInput *inputs,
+                            guint count, guint8 *tensor, GError **error) {
+  g_autoptr(GstBuffer) table =
+      gst_buffer_new_allocate(convert->tables, count * sizeof(HvMapping), NULL);
+  GstMapInfo map;
+  if (!gst_buffer_map(table, &map, GST_MAP_WRITE))
+    return hv_memory_explain(gst_buffer_peek_memory(table, 0), error);
+  HvMapping *mappings = (HvMapping *)map.data, narrowest = {.tile_width = G_MAXINT};
+  for (guint i = 0; i < count; i++) {
+    plan_mapping(convert, &inputs[i].placement, &mappings[i]);
+    if (mappings[i].tile_width < narrowest.tile_width)
+      narrowest = mappings[i];
+  }
+  gst_buffer_unmap(table, &map);
+  convert->args.sources[0] = source_of(inputs);
+  set_buffers(&convert->args, &inputs->frame, tensor);
+  return (convert->args.mappings = (HvMapping *)hv_job_access(job, table, HV_READ, error)) &&
+         launch(convert, job, &narrowest, count, error);
 }
 
 gboolean hv_convert_run(HvConvert *convert, HvJob *job, const HvConvertInput *inputs, guint count,
                         guint8 *tensor, GError **error) {
   HvConvertArgs *args = &convert->args;
+  if (convert->tables)
+    return run_regions(convert, job, inputs, count, tensor, error);
   for (guint done = 0, frames; done < count; done += frames) {
     const HvConvertInput *first = &inputs[done];
     for (frames = 0;
          frames < MIN(count - done, convert->frames) && share_launch(first, &first[frames]);
          frames++)
-      args->sources[frames] =
-          (HvSource){first[frames].frame.planes, first[frames].alpha, first[frames].beta};
-    if (memcmp(&convert->mapped, &first->placement, sizeof convert->mapped) != 0)
-      plan_mapping(convert, &first->placement);
-    memcpy(args->extent, first->frame.extent, sizeof args->extent);
-    memcpy(args->stride, first->frame.layout.info.stride, sizeof args->stride);
-    args->tensor = tensor + done * args->image_bytes;
-    if (!launch(convert, job, frames, error))
+      args->sources[frames] = source_of(&first[frames]);
+    if (memcmp(&convert->mapped, &first->placement, sizeof convert->mapped) != 0) {
+      plan_mapping(convert, &first->placement, &args->mapping);
+      g_clear_pointer(&convert->cpu, hv_convert_cpu_free);
+      convert->mapped = first->placement;
+    }
+    set_buffers(args, &first->frame, tensor + done * args->image_bytes);
+    if (!launch(convert, job, &args->mapping, frames, error))
       return FALSE;
   }
   return TRUE;

@@ -7,7 +7,8 @@
 
 typedef struct HvConvert HvConvert;
 
-/* Prepares for frames of @info, up to @frames at a time, and images as in @shape. */
+/* Prepares for frames of @info, up to @frames at a time, and images as in @shape. With 0 @frames,
+ * the inputs of a run differ only in their placements, and take one launch. */
 HvConvert *hv_convert_new(HvDevice *device, const GstVideoInfo *info, const HvShape *shape,
                           const HvPreprocess *preprocess, guint frames, GError **error);
 void hv_convert_free(HvConvert *convert);

@@ -77,6 +77,11 @@ gboolean hv_image_shape_choose(HvShape *shape, const GstStructure *wanted,
   *shape = port.shape;
   shape->layout = axes.layout;
   gint64 rows = axes.rows < 0 ? 1 : shape->dims[0];
+  if (rows != HV_DIM_FREE && defaults->rows == 0)
+    return hv_fail(error, HV_ERROR_FORMAT,
+                   "Downstream asks for %s, but the number of regions varies: that needs four "
+                   "dims, of which the first is 0",
+                   hv_shape_text(shape).text);
   if (rows != HV_DIM_FREE && rows != defaults->rows)
     return hv_fail(error, HV_ERROR_FORMAT,
                    "Downstream asks for %s, which holds %" G_GINT64_FORMAT " frames, but "

@@ -4,7 +4,7 @@
 #include "tensor/shape.h"
 
 typedef struct {
-  guint rows;
+  guint rows; /* 0 where they must be free */
   int channels, width, height;
 } HvImageDefaults;
 
