@@ -1,1 +1,2 @@
-library_sources += files('marks.c')
+library_sources += files('marks.c', 'mask.c', 'regions.c')
+vectorised_sources += files('background.c', 'light.c', 'watcher.c')
