@@ -1,22 +1,33 @@
-/* hipeventsink: results as lines of JSON. */
+/* hipeventsink: results as lines of JSON, to a file or an MQTT broker. */
 #include "elements.h"
 
-#include <errno.h>
 #include <gst/base/gstbasesink.h>
-#include <gst/video/video.h>
-#include <stdio.h>
 
-#include "base/context.h"
-#include "base/properties.h"
-#include "error.h"
-#include "events/events.h"
-#include "tensor/caps.h"
+#include "base/element.h"
+#include "events/file.h"
+#include "events/mqtt.h"
+#include "events/tracks.h"
+#include "model/files.h"
+
+typedef enum { EMIT_FRAMES, EMIT_TRACKS } HvEmit;
+G_DEFINE_ENUM_TYPE(HvEmit, hv_emit, G_DEFINE_ENUM_VALUE(EMIT_FRAMES, "frames"),
+                   G_DEFINE_ENUM_VALUE(EMIT_TRACKS, "tracks"))
 
 typedef struct {
   GstBaseSink parent;
-  char *location; /* NULL for the standard output */
-  FILE *file;
-  gboolean is_payload;
+
+  /* Under the object lock. Reading a property never gives these secrets. */
+  char *location, *password;
+  HvMqtt *mqtt;
+  guint64 dropped; /* in the last run, once that has stopped */
+
+  /* The streaming thread's, from READY to PAUSED on: */
+  HvEventFile *file;
+  HvTracks *tracks; /* NULL for emit=frames */
+  HvScene scene;
+  int width, height; /* by the caps; 0 for a payload */
+  gboolean camera_time, post_messages;
+  gboolean has_failed, has_drained;
 } GstHipEventSink;
 
 HV_DEFINE_ELEMENT(GstHipEventSink, gst_hip_event_sink, hipeventsink, GstBaseSinkClass,
@@ -30,68 +41,181 @@ static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE(
     GST_STATIC_CAPS("video/x-raw(memory:HIPMemory); video/x-raw(memory:CUDAMemory); "
                     "video/x-raw(ANY); " HV_TENSOR_CAPS));
 
-static void close_output(GstHipEventSink *self) {
-  if (self->file && self->file != stdout)
-    fclose(self->file);
-  self->file = NULL;
-  g_clear_pointer(&self->location, g_free);
+static GObjectSetPropertyFunc store_property;
+static GObjectGetPropertyFunc load_property;
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
+  gboolean is_location = g_str_equal(spec->name, "location");
+  if (!is_location && !g_str_equal(spec->name, "password")) {
+    store_property(object, id, value, spec);
+    return;
+  }
+  GST_OBJECT_AUTO_LOCK(object, locker);
+  g_set_str(is_location ? &SELF(object)->location : &SELF(object)->password,
+            g_value_get_string(value));
 }
 
-/* As a full disk or a power cut leaves it. */
-static gboolean ends_within_a_line(const char *path) {
-  FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
-  if (!file)
-    return FALSE;
-  gboolean cut = fseek(file, -1, SEEK_END) == 0 && fgetc(file) != '\n';
-  fclose(file);
-  return cut;
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
+  GstHipEventSink *self = SELF(object);
+  load_property(object, id, value, spec);
+  GST_OBJECT_AUTO_LOCK(object, locker);
+  HvMqttStatus status =
+      self->mqtt ? hv_mqtt_get_status(self->mqtt) : (HvMqttStatus){.dropped = self->dropped};
+  if (g_str_equal(spec->name, "location"))
+    g_value_take_string(value, hv_location_without_credentials(self->location));
+  else if (g_str_equal(spec->name, "connected"))
+    g_value_set_boolean(value, status.is_connected);
+  else if (g_str_equal(spec->name, "queued"))
+    g_value_set_uint(value, status.queued);
+  else if (g_str_equal(spec->name, "dropped"))
+    g_value_set_uint64(value, status.dropped);
 }
 
-static gboolean open_output(GstHipEventSink *self) {
-  g_autofree char *location = NULL;
-  g_object_get(self, "location", &location, NULL);
-  if (!location || g_str_equal(location, "-") || g_str_equal(location, "stdout")) {
-    self->file = stdout;
-    return TRUE;
-  }
-  if (strstr(location, "://")) {
-    /* Only the scheme is repeated, since the rest may hold a password. */
-    GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS,
-                      ("location takes the path of a file, but is a URI of the kind %s",
-                       g_uri_peek_scheme(location) ?: "?"),
-                      (NULL));
+static char *copy_secret(GstHipEventSink *self, char *const *secret) {
+  GST_OBJECT_AUTO_LOCK(self, locker);
+  return g_strdup(*secret);
+}
+
+static gboolean open_broker(GstHipEventSink *self, const char *uri, GError **error) {
+  g_auto(HvAddress) address = {0};
+  g_autofree char *username = NULL, *password_file = NULL;
+  g_autofree char *password = copy_secret(self, &self->password);
+  guint max_queued;
+  g_object_get(self, "username", &username, "password-file", &password_file, "ca-file",
+               &address.ca_file, "max-queued", &max_queued, NULL);
+  if (!hv_address_parse(&address, uri, error))
     return FALSE;
+  if (password_file) {
+    g_free(password);
+    if (!(password = hv_files_read_text(NULL, password_file, error)))
+      return FALSE;
+    password[strcspn(password, "\r\n")] = '\0';
   }
-  if (!(self->file = fopen(location, "ae"))) {
-    GST_ELEMENT_ERROR(self, RESOURCE, OPEN_WRITE,
-                      ("%s could not be opened: %s", location, g_strerror(errno)), (NULL));
+  g_set_str(&address.username, username ?: address.username);
+  g_set_str(&address.password, password ?: address.password);
+  if (!hv_address_check(&address, error))
     return FALSE;
-  }
-  /* One write for each frame keeps lines whole where several cameras append to one file. */
-  setvbuf(self->file, NULL, _IONBF, 0);
-  if (ends_within_a_line(location))
-    fputc('\n', self->file);
-  self->location = g_steal_pointer(&location);
+  HvMqtt *mqtt = hv_mqtt_new(&address, max_queued, GST_ELEMENT(self));
+  GST_OBJECT_AUTO_LOCK(self, locker);
+  self->mqtt = mqtt;
   return TRUE;
+}
+
+static gboolean open_output(GstHipEventSink *self, GError **error) {
+  g_autoptr(GstStructure) zones = NULL;
+  HvEmit emit;
+  g_object_get(self, "zones", &zones, "emit", &emit, "camera-time", &self->camera_time,
+               "post-messages", &self->post_messages, NULL);
+  self->has_failed = self->has_drained = FALSE;
+  self->tracks = emit == EMIT_TRACKS ? hv_tracks_new() : NULL;
+  if (!(self->scene.zones = hv_zones_new(zones, error)))
+    return FALSE;
+  if (self->camera_time)
+    hv_moment_ask_cameras(GST_ELEMENT(self));
+  g_autofree char *location = copy_secret(self, &self->location);
+  if (hv_location_is_uri(location))
+    return open_broker(self, location, error);
+  gboolean is_stdout = !location || g_str_equal(location, "-") || g_str_equal(location, "stdout");
+  return (self->file = hv_event_file_open(is_stdout ? NULL : location, error)) != NULL;
+}
+
+static void post_lines(GstHipEventSink *self, const GString *lines) {
+  for (const char *line = lines->str, *end; (end = strchr(line, '\n')); line = end + 1) {
+    g_autofree char *json = g_strndup(line, end - line);
+    gst_element_post_message(
+        GST_ELEMENT(self),
+        gst_message_new_element(GST_OBJECT(self), gst_structure_new("hipeventsink", "json",
+                                                                    G_TYPE_STRING, json, NULL)));
+  }
+}
+
+/* Sends the lines for @buffer. With NULL, the open tracks end. */
+static gboolean send_lines(GstHipEventSink *self, GstBuffer *buffer) {
+  if (self->has_failed)
+    return FALSE;
+  g_autoptr(GString) lines = g_string_sized_new(256);
+  g_clear_pointer(&self->scene.source, g_free);
+  g_object_get(self, "source", &self->scene.source, NULL);
+  if (self->tracks)
+    hv_tracks_append(self->tracks, lines, buffer, &self->scene);
+  else if (buffer)
+    hv_frames_append(lines, buffer, &self->scene);
+  self->has_drained &= lines->len == 0;
+  GError *error = NULL;
+  self->has_failed = self->mqtt ? !hv_mqtt_publish(self->mqtt, lines)
+                                : lines->len && !hv_event_file_write(self->file, lines, &error);
+  if (error)
+    hv_element_post_error(GST_ELEMENT(self), error);
+  if (self->post_messages && !self->has_failed)
+    post_lines(self, lines);
+  return !self->has_failed;
+}
+
+/* Ends the open tracks, and gives the broker its time. Returns how many events it still lacks. */
+static guint finish(GstHipEventSink *self) {
+  if (!send_lines(self, NULL) || !self->mqtt || self->has_drained)
+    return 0;
+  GstClockTime timeout;
+  g_object_get(self, "drain-timeout", &timeout, NULL);
+  self->has_drained = TRUE;
+  self->has_failed = !hv_mqtt_drain(self->mqtt, timeout);
+  guint left = self->has_failed ? 0 : hv_mqtt_get_status(self->mqtt).queued;
+  if (left)
+    GST_ELEMENT_WARNING(self, RESOURCE, WRITE,
+                        ("%u events had not reached the MQTT broker after drain-timeout", left),
+                        (NULL));
+  return left;
+}
+
+static void close_output(GstHipEventSink *self) {
+  GST_OBJECT_LOCK(self);
+  HvMqtt *mqtt = g_steal_pointer(&self->mqtt);
+  GST_OBJECT_UNLOCK(self);
+  HvMqttStatus last = mqtt ? hv_mqtt_free(mqtt) : (HvMqttStatus){0};
+  GST_OBJECT_LOCK(self);
+  self->dropped = last.dropped + last.queued;
+  GST_OBJECT_UNLOCK(self);
+  g_clear_pointer(&self->file, hv_event_file_close);
+  g_clear_pointer(&self->tracks, hv_tracks_free);
+  g_clear_pointer(&self->scene.zones, hv_zones_free);
+  g_clear_pointer(&self->scene.source, g_free);
 }
 
 /* Not in GstBaseSink's start, which comes before READY, where location may still change, and whose
  * failure posts a second error. */
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
+  GstHipEventSink *self = SELF(element);
   gboolean starts = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
-  if (starts && !open_output(SELF(element)))
-    return GST_STATE_CHANGE_FAILURE;
-  GstStateChangeReturn result =
-      GST_ELEMENT_CLASS(gst_hip_event_sink_parent_class)->change_state(element, transition);
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
-      (starts && result == GST_STATE_CHANGE_FAILURE))
-    close_output(SELF(element));
+  gboolean stops = transition == GST_STATE_CHANGE_PAUSED_TO_READY;
+  GError *error = NULL;
+  GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
+  if (starts && !open_output(self, &error))
+    hv_element_post_error(element, error);
+  else
+    result = GST_ELEMENT_CLASS(gst_hip_event_sink_parent_class)->change_state(element, transition);
+  /* Few programs still read the bus while they stop. */
+  guint left = stops ? finish(self) : 0;
+  if (left)
+    g_message("%s stopped with %u events that never reached the MQTT broker", GST_OBJECT_NAME(self),
+              left);
+  if (stops || (starts && result == GST_STATE_CHANGE_FAILURE))
+    close_output(self);
   return result;
 }
 
 static gboolean set_caps(GstBaseSink *sink, GstCaps *caps) {
-  SELF(sink)->is_payload = hv_caps_are_payload(caps);
-  return TRUE;
+  GstHipEventSink *self = SELF(sink);
+  self->width = self->height = 0;
+  if (!hv_caps_are_payload(caps)) {
+    const GstStructure *fields = gst_caps_get_structure(caps, 0);
+    gst_structure_get_int(fields, "width", &self->width);
+    gst_structure_get_int(fields, "height", &self->height);
+  }
+  if (self->width || !self->tracks)
+    return TRUE;
+  GST_ELEMENT_ERROR(self, STREAM, FORMAT, ("emit=tracks takes video frames, not a payload"),
+                    (NULL));
+  return FALSE;
 }
 
 static gboolean propose_allocation(G_GNUC_UNUSED GstBaseSink *sink, GstQuery *query) {
@@ -102,54 +226,103 @@ static gboolean propose_allocation(G_GNUC_UNUSED GstBaseSink *sink, GstQuery *qu
 
 static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   GstHipEventSink *self = SELF(sink);
-  g_autoptr(GString) lines = g_string_sized_new(256);
-  g_autofree char *source = NULL;
-  g_object_get(self, "source", &source, NULL);
-  hv_events_append(lines, buffer, self->is_payload, source);
-  if (fwrite(lines->str, 1, lines->len, self->file) == lines->len && fflush(self->file) == 0)
-    return GST_FLOW_OK;
-  GST_ELEMENT_ERROR(self, RESOURCE, WRITE,
-                    ("Events could not be written to %s: %s",
-                     self->location ?: "the standard output", g_strerror(errno)),
-                    (NULL));
-  return GST_FLOW_ERROR;
+  /* With a crop meta, the buffer is larger than the caps say. */
+  const GstVideoMeta *layout = self->width ? gst_buffer_get_video_meta(buffer) : NULL;
+  self->scene.width = layout ? (int)layout->width : self->width;
+  self->scene.height = layout ? (int)layout->height : self->height;
+  self->scene.moment = hv_moment_of(buffer, self->camera_time);
+  return send_lines(self, buffer) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
 /* GstBin passes the end on only if the last state change that it finished posting was to PLAYING.
  * With no sink that prerolls, the one to PAUSED, from decodebin's thread, can finish later. */
+static void announce_playing(GstBaseSink *sink) {
+  g_autoptr(GstObject) top = hv_top_parent(sink);
+  GST_OBJECT_LOCK(top);
+  gboolean plays =
+      GST_STATE(top) == GST_STATE_PLAYING && GST_STATE_PENDING(top) == GST_STATE_VOID_PENDING;
+  GST_OBJECT_UNLOCK(top);
+  if (plays)
+    gst_element_post_message(
+        GST_ELEMENT(top), gst_message_new_state_changed(top, GST_STATE_PLAYING, GST_STATE_PLAYING,
+                                                        GST_STATE_VOID_PENDING));
+}
+
 static gboolean event(GstBaseSink *sink, GstEvent *event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
+    send_lines(SELF(sink), NULL);
   if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
-    g_autoptr(GstObject) top = hv_top_parent(sink);
-    GST_OBJECT_LOCK(top);
-    gboolean plays =
-        GST_STATE(top) == GST_STATE_PLAYING && GST_STATE_PENDING(top) == GST_STATE_VOID_PENDING;
-    GST_OBJECT_UNLOCK(top);
-    if (plays)
-      gst_element_post_message(
-          GST_ELEMENT(top), gst_message_new_state_changed(top, GST_STATE_PLAYING, GST_STATE_PLAYING,
-                                                          GST_STATE_VOID_PENDING));
+    finish(SELF(sink));
+    announce_playing(sink);
   }
   return GST_BASE_SINK_CLASS(gst_hip_event_sink_parent_class)->event(sink, event);
 }
 
+static void finalize(GObject *object) {
+  g_free(SELF(object)->location);
+  g_free(SELF(object)->password);
+  G_OBJECT_CLASS(gst_hip_event_sink_parent_class)->finalize(object);
+}
+
+static void install_properties(GObjectClass *klass) {
+  hv_properties_install(
+      klass,
+      g_param_spec_string("location", "Location",
+                          "A file to append to, or mqtt[s]://[user:password@]host[:port]/topic, in "
+                          "place of the standard output. It reads back without credentials",
+                          NULL, HV_PARAM_READY),
+      g_param_spec_string("source", "Source", "A name for the camera, which each line carries",
+                          NULL, HV_PARAM_PLAYING),
+      g_param_spec_enum("emit", "Emit", "A line for each frame, or for each track's start and end",
+                        hv_emit_get_type(), EMIT_FRAMES, HV_PARAM_READY),
+      g_param_spec_boxed("zones", "Zones",
+                         "Named polygons in fractions of the frame, such as "
+                         "zones,porch=<<0,0>,<1,0>,<1,1>>",
+                         GST_TYPE_STRUCTURE, HV_PARAM_READY),
+      g_param_spec_boolean("camera-time", "Camera time",
+                           "Ask RTSP cameras for their time, and give that where a frame has it",
+                           TRUE, HV_PARAM_READY),
+      g_param_spec_boolean("post-messages", "Post messages", "Also post each line on the bus",
+                           FALSE, HV_PARAM_READY),
+      g_param_spec_string("username", "User name", "For the broker", NULL, HV_PARAM_READY),
+      g_param_spec_string("password", "Password", "For the broker. It never reads back", NULL,
+                          HV_PARAM_READY),
+      g_param_spec_string("password-file", "Password file",
+                          "A file whose first line is the password", NULL, HV_PARAM_READY),
+      g_param_spec_string("ca-file", "CA file",
+                          "The certificates that mqtts:// trusts, in place of the system's", NULL,
+                          HV_PARAM_READY),
+      g_param_spec_uint("max-queued", "Most queued",
+                        "How many events may wait for the broker before the oldest are dropped", 1,
+                        1000000, 10000, HV_PARAM_READY),
+      g_param_spec_uint64("drain-timeout", "Drain timeout",
+                          "How long queued events may hold up the end or a stop, in nanoseconds", 0,
+                          3600 * GST_SECOND, 5 * GST_SECOND, HV_PARAM_PLAYING),
+      g_param_spec_boolean("connected", "Connected", "Whether the broker is connected", FALSE,
+                           HV_PARAM_READ_ONLY),
+      g_param_spec_uint("queued", "Queued", "How many events the broker has yet to acknowledge", 0,
+                        G_MAXUINT, 0, HV_PARAM_READ_ONLY),
+      g_param_spec_uint64("dropped", "Dropped", "How many events the broker will never get", 0,
+                          G_MAXUINT64, 0, HV_PARAM_READ_ONLY),
+      NULL);
+  store_property = klass->set_property;
+  load_property = klass->get_property;
+  klass->set_property = set_property;
+  klass->get_property = get_property;
+}
+
 static void gst_hip_event_sink_class_init(GstBaseSinkClass *klass) {
+  G_OBJECT_CLASS(klass)->finalize = finalize;
   GST_ELEMENT_CLASS(klass)->change_state = change_state;
   klass->event = event;
   klass->set_caps = set_caps;
   klass->propose_allocation = propose_allocation;
   klass->render = render;
   gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &sink_template);
-  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "HIP event sink", "Sink/Analyzer",
-                                        "Writes each frame's results as a line of JSON",
-                                        HV_AUTHORS);
-  hv_properties_install(klass,
-                        g_param_spec_string("location", "Location",
-                                            "A file to append to, in place of the standard output",
-                                            NULL, HV_PARAM_READY),
-                        g_param_spec_string("source", "Source",
-                                            "A name for the camera, which each line carries", NULL,
-                                            HV_PARAM_PLAYING),
-                        NULL);
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "HIP event sink", "Sink/Analyzer",
+      "Writes results as lines of JSON, to a file or an MQTT broker", HV_AUTHORS);
+  install_properties(G_OBJECT_CLASS(klass));
 }
 
 /* Waiting for a first frame would let one silent camera hold up the other branches. The last sample

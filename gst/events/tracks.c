@@ -1,0 +1,147 @@
+#include "events/tracks.h"
+
+#include "events/line.h"
+
+typedef struct {
+  guint64 number; /* the tracker's */
+  char *id;
+  HvMoment first, last;
+  HvObject best;
+  int width, height; /* of the frame that the best box is from */
+  GArray *classes;
+  HvZoneSet zones;
+  guint64 alive_at; /* the last frame that named it and did not mark it lost */
+} Track;
+
+struct HvTracks {
+  GQueue open;           /* oldest first */
+  GHashTable *by_number; /* the same */
+  guint64 frame;
+  GRand *random; /* its own, as the program may seed GLib's */
+};
+
+HvTracks *hv_tracks_new(void) {
+  HvTracks *tracks = g_new0(HvTracks, 1);
+  tracks->by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
+  tracks->random = g_rand_new();
+  return tracks;
+}
+
+static void free_track(gpointer data) {
+  Track *track = data;
+  g_array_unref(track->classes);
+  g_free(track->id);
+  g_free(track);
+}
+
+void hv_tracks_free(HvTracks *tracks) {
+  g_queue_clear_full(&tracks->open, free_track);
+  g_hash_table_unref(tracks->by_number);
+  g_rand_free(tracks->random);
+  g_free(tracks);
+}
+
+static void append_line(GString *out, const char *event, const Track *track, const HvScene *scene) {
+  hv_line_begin(out, scene->source, &scene->moment);
+  hv_line_text(out, "event", event);
+  hv_line_text(out, "id", track->id);
+  hv_line_whole(out, "width", track->width);
+  hv_line_whole(out, "height", track->height);
+  hv_line_moment(out, "first_pts", "first_time", &track->first);
+  hv_line_moment(out, "last_pts", "last_time", &track->last);
+  hv_line_object(out, &track->best, track->classes);
+  hv_zones_append(scene->zones, track->zones, out);
+  g_string_append(out, "}\n");
+}
+
+static float top_score(const GArray *classes) {
+  float top = -G_MAXFLOAT;
+  for (guint i = 0; i < classes->len; i++)
+    top = MAX(g_array_index(classes, HvClass, i).score, top);
+  return top;
+}
+
+static void observe(Track *track, GstBuffer *frame, const HvObject *object, const HvScene *scene) {
+  const HvMoment *now = &scene->moment;
+  /* A camera tells its time some seconds into a stream. Both times are by the same clock. */
+  if (now->is_cameras != track->first.is_cameras) {
+    track->first.time += now->time - track->last.time;
+    if (GST_CLOCK_TIME_IS_VALID(now->pts) && GST_CLOCK_TIME_IS_VALID(track->first.pts))
+      track->first.time = now->time - GST_CLOCK_DIFF(track->first.pts, now->pts) / 1000;
+    track->first.is_cameras = now->is_cameras;
+  }
+  track->last = *now;
+  track->zones |= hv_zones_find(scene->zones, object->box, scene->width, scene->height);
+  if (!track->width || object->class.score > track->best.class.score) {
+    track->best = *object;
+    track->width = scene->width;
+    track->height = scene->height;
+  }
+  g_autoptr(GArray) classes = hv_classes_collect(frame, object);
+  if (!track->classes || top_score(classes) > top_score(track->classes)) {
+    g_clear_pointer(&track->classes, g_array_unref);
+    track->classes = g_steal_pointer(&classes);
+  }
+}
+
+static Track *start(HvTracks *tracks, guint64 number, const HvMoment *now) {
+  Track *track = g_new(Track, 1);
+  g_autofree char *time = hv_moment_format(now, "%Y%m%dT%H%M%SZ");
+  *track = (Track){.number = number, .first = *now};
+  track->id =
+      g_strdup_printf("%s-%08x%08x", time, g_rand_int(tracks->random), g_rand_int(tracks->random));
+  g_queue_push_tail(&tracks->open, track);
+  g_hash_table_insert(tracks->by_number, &track->number, track);
+  return track;
+}
+
+static void read_objects(HvTracks *tracks, GString *lines, GstBuffer *frame, const HvScene *scene) {
+  g_autoptr(GArray) objects = hv_objects_collect(frame);
+  for (guint i = 0; i < objects->len; i++) {
+    const HvObject *object = &g_array_index(objects, HvObject, i);
+    if (!object->is_tracked)
+      continue;
+    Track *track = g_hash_table_lookup(tracks->by_number, &object->track);
+    if (!track) {
+      track = start(tracks, object->track, &scene->moment);
+      observe(track, frame, object, scene);
+      append_line(lines, "start", track, scene);
+    } else if (!hv_is_skipped(frame)) { /* where the object is the tracker's guess */
+      observe(track, frame, object, scene);
+    }
+  }
+}
+
+static void mark_alive(HvTracks *tracks, GstBuffer *frame) {
+  GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(frame);
+  GstAnalyticsTrackingMtd mtd;
+  for (gpointer state = NULL;
+       meta && gst_analytics_relation_meta_iterate(
+                   meta, &state, gst_analytics_tracking_mtd_get_mtd_type(), &mtd);) {
+    guint64 number;
+    gboolean is_lost;
+    gst_analytics_tracking_mtd_get_info(&mtd, &number, NULL, NULL, &is_lost);
+    Track *track = g_hash_table_lookup(tracks->by_number, &number);
+    if (track && !is_lost)
+      track->alive_at = tracks->frame;
+  }
+}
+
+void hv_tracks_append(HvTracks *tracks, GString *lines, GstBuffer *frame, const HvScene *scene) {
+  tracks->frame++;
+  if (frame) {
+    read_objects(tracks, lines, frame, scene);
+    mark_alive(tracks, frame);
+  }
+  for (guint left = tracks->open.length; left > 0; left--) {
+    GList *link = g_queue_pop_head_link(&tracks->open);
+    Track *track = link->data;
+    if (track->alive_at == tracks->frame) {
+      g_queue_push_tail_link(&tracks->open, link);
+      continue;
+    }
+    append_line(lines, "end", track, scene);
+    g_hash_table_remove(tracks->by_number, &track->number);
+    g_list_free_full(link, free_track);
+  }
+}

@@ -1,0 +1,12 @@
+/* Lines for the starts and ends of tracks. It keeps only the tracks that the last frame named. */
+#pragma once
+
+#include "events/frames.h"
+
+typedef struct HvTracks HvTracks;
+
+HvTracks *hv_tracks_new(void);
+void hv_tracks_free(HvTracks *tracks);
+
+/* Appends a line for each track that starts or ends on @frame. With NULL, they all end. */
+void hv_tracks_append(HvTracks *tracks, GString *lines, GstBuffer *frame, const HvScene *scene);
