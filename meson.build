@@ -42,9 +42,17 @@ if not onnxruntime.found()
         'or unpack a release of it and name that folder with -Donnxruntime_prefix=')
 endif
 
+# DLPack is one header, with no pkg-config file.
+dlpack = declare_dependency(compile_args: gst_prefix == '/usr' ? [] : ['-isystem', gst_prefix / 'include'])
+if not cc.has_type('DLManagedTensorVersioned', prefix: '#include <dlpack/dlpack.h>', dependencies: dlpack)
+  error('dlpack/dlpack.h of DLPack 1.0 or newer was not found. Install the package dlpack or libdlpack-dev')
+endif
+
 subdir('hip')
 subdir('gst')
+subdir('api')
 subdir('elements')
+subdir('python')
 subdir('examples/nvr')
 if get_option('tests')
   subdir('tests')

@@ -3,8 +3,6 @@
 #include "device/threaded-copy.h"
 #include "error.h"
 
-#define ALIGNMENT 16
-
 typedef enum {
   REACH_NONE,   /* only through the host */
   REACH_POOLED, /* from an HvPool */
@@ -38,7 +36,7 @@ void hv_job_clear(HvJob *job) {
 }
 
 static Reach reach_of(const HvDevice *device, GstMemory *memory) {
-  if (!device || memory->offset % ALIGNMENT != 0)
+  if (!device || memory->offset % HV_KERNEL_ALIGNMENT != 0)
     return REACH_NONE;
   if (hv_memory_device(memory) == device)
     return REACH_POOLED;

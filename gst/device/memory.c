@@ -29,6 +29,10 @@ typedef struct {
   HvMark writer;
   GArray *readers; /* of HvMark */
   HvFence upload;
+  HvFence filled, lent; /* behind an application's writing, and its reading */
+  GDestroyNotify
+      release; /* of an application's memory, which is the device's side if there is one */
+  gpointer release_data;
   GBytes *note;
   GError *map_error;
 } Block;
@@ -41,12 +45,17 @@ static gboolean is_pooled(const GstMemory *memory) {
   return G_TYPE_CHECK_INSTANCE_TYPE(memory->allocator, hv_pool_get_type());
 }
 
+/* Pinning is too slow for memory that is used once. */
+static gboolean pins(const Block *block) {
+  return block->device && !block->release;
+}
+
 static gboolean make_side(Block *block, guint8 **side, GError **error) {
   HvDevice *device = block->device;
   gsize size = MAX(block->memory.maxsize, 1);
   if (*side)
     return TRUE;
-  if (!device)
+  if (!pins(block))
     return posix_memalign((void **)side, ALIGNMENT, size) == 0 ||
            hv_fail(error, HV_ERROR_FAILED, "There is no room for %" G_GSIZE_FORMAT " bytes", size);
   hipError_t code = side == &block->gpu ? HipMalloc(device->vendor, (void **)side, size)
@@ -66,7 +75,8 @@ static gboolean prepare_host(Block *block, gboolean writes, GError **error) {
     return FALSE;
   if (device && block->gpu_fresh && !block->host_fresh) {
     HvStream *stream = hv_mark_passed(&block->writer) ? device->transfers : block->writer.stream;
-    if (!hv_stream_copy(stream, block->host, block->gpu, bytes_in_use(block), error) ||
+    if (!hv_fence_wait(&block->filled, HV_BRIEF_SPIN_US, error) ||
+        !hv_stream_copy(stream, block->host, block->gpu, bytes_in_use(block), error) ||
         !hv_stream_wait(stream, error))
       return FALSE;
   }
@@ -113,9 +123,13 @@ gboolean hv_memory_explain(GstMemory *memory, GError **error) {
 static gboolean prepare_gpu(Block *block, HvStream *stream, HvAccess access, GError **error) {
   gboolean uploads = access & HV_READ && block->host_fresh && !block->gpu_fresh;
   if (!make_side(block, access == HV_WRITE_TO_HOST ? &block->host : &block->gpu, error) ||
-      !hv_stream_follow_mark(stream, &block->writer, error))
+      !hv_stream_follow_mark(stream, &block->writer, error) ||
+      !hv_stream_follow_fence(stream, &block->filled, error))
     return FALSE;
   if (uploads || access & HV_WRITE) {
+    if (!hv_stream_follow_fence(stream, &block->lent, error))
+      return FALSE;
+    hv_fence_clear(&block->lent);
     for (guint i = 0; i < block->readers->len; i++) {
       if (!hv_stream_follow_mark(stream, &g_array_index(block->readers, HvMark, i), error))
         return FALSE;
@@ -163,6 +177,41 @@ void hv_memory_end(GstMemory *memory, HvStream *stream, HvAccess access) {
   hv_mark_set(&g_array_index(block->readers, HvMark, i), stream);
 }
 
+guint8 *hv_memory_lend(GstMemory *memory, HvStream *reader, GError **error) {
+  Block *block = block_of(memory);
+  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  /* An upload leaves a mark on its stream, which must therefore be one that lasts. */
+  if ((!block->gpu_fresh && !prepare_gpu(block, block->device->transfers, HV_READ, error)) ||
+      (reader && !prepare_gpu(block, reader, HV_READ, error)))
+    return NULL;
+  return block->gpu + memory->offset;
+}
+
+void hv_memory_take_back(GstMemory *memory, HvStream *reader) {
+  Block *block = block_of(memory);
+  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  g_autoptr(GError) error = NULL;
+  /* One fence stands for all such readers, as each follows the one before. */
+  if (reader && !(hv_stream_follow_fence(reader, &block->lent, &error) &&
+                  hv_fence_set(&block->lent, reader, &error)))
+    GST_ERROR("%s", error->message);
+}
+
+gboolean hv_memory_adopt(GstMemory *memory, guint8 *address, HvStream *writer,
+                         GDestroyNotify release, gpointer data, GError **error) {
+  Block *block = block_of(memory);
+  block->release = release;
+  block->release_data = data;
+  /* Jobs tell by the offset whether a kernel can read it where it lies. */
+  memory->align = HV_KERNEL_ALIGNMENT - 1;
+  memory->offset = (guintptr)address & memory->align;
+  memory->maxsize = bytes_in_use(block);
+  GST_MINI_OBJECT_FLAG_SET(memory, GST_MEMORY_FLAG_READONLY);
+  *(block->device ? &block->gpu : &block->host) = address - memory->offset;
+  *(block->device ? &block->gpu_fresh : &block->host_fresh) = TRUE;
+  return !block->device || hv_fence_set(&block->filled, writer, error);
+}
+
 HvDevice *hv_memory_device(const GstMemory *memory) {
   return is_pooled(memory) ? block_of(memory)->device : NULL;
 }
@@ -208,10 +257,25 @@ static GstMemory *share_memory(GstMemory *memory, gssize offset, gssize size) {
   return share;
 }
 
+static void wait_for_readers(Block *block) {
+  g_auto(HvVisit) visit = hv_visit_begin(block->device);
+  for (guint i = 0; i < block->readers->len; i++) {
+    const HvMark *reader = &g_array_index(block->readers, HvMark, i);
+    if (!hv_mark_passed(reader))
+      hv_stream_wait(reader->stream, NULL);
+  }
+  g_array_set_size(block->readers, 0);
+  hv_fence_wait(&block->lent, HV_BRIEF_SPIN_US, NULL);
+}
+
 /* Freeing device or pinned memory waits for the work that is queued on the device. */
 static void destroy_block(Block *block) {
   HvDevice *device = block->device;
-  if (!device) {
+  if (block->release) {
+    wait_for_readers(block);
+    block->release(block->release_data);
+    free(device ? block->host : NULL);
+  } else if (!device) {
     free(block->host);
   } else if (hv_device_enter(device, NULL)) {
     if (block->gpu)
@@ -221,6 +285,8 @@ static void destroy_block(Block *block) {
   }
   hv_mark_clear(&block->writer);
   hv_fence_clear(&block->upload);
+  hv_fence_clear(&block->filled);
+  hv_fence_clear(&block->lent);
   g_array_unref(block->readers);
   g_clear_error(&block->map_error);
   g_mutex_clear(&block->lock);
@@ -267,9 +333,14 @@ static void free_memory(GstAllocator *allocator, GstMemory *memory) {
     g_free(memory);
     return;
   }
-  g_clear_pointer(&((Block *)memory)->note, g_bytes_unref);
+  Block *block = block_of(memory);
+  g_clear_pointer(&block->note, g_bytes_unref);
+  if (block->release) {
+    destroy_block(block);
+    return;
+  }
   GST_OBJECT_LOCK(pool);
-  g_queue_push_tail_link(&pool->spare, &((Block *)memory)->link);
+  g_queue_push_tail_link(&pool->spare, &block->link);
   GST_OBJECT_UNLOCK(pool);
 }
 

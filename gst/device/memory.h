@@ -5,6 +5,8 @@
 
 #include "device/stream.h"
 
+#define HV_KERNEL_ALIGNMENT 16 /* of the memory that kernels are given */
+
 typedef enum {
   HV_READ = 1 << 0,
   HV_WRITE = 1 << 1,
@@ -32,6 +34,17 @@ HvStream *hv_memory_get_writer(GstMemory *memory);
  * for kernels; end notes the use, once the work has been queued. */
 guint8 *hv_memory_begin(GstMemory *memory, HvStream *stream, HvAccess access, GError **error);
 void hv_memory_end(GstMemory *memory, HvStream *stream, HvAccess access);
+
+/* Brackets an application's reading on its stream @reader, which is not touched after the second
+ * call. With NULL the application does the ordering. Both need the device entered. */
+guint8 *hv_memory_lend(GstMemory *memory, HvStream *reader, GError **error);
+void hv_memory_take_back(GstMemory *memory, HvStream *reader);
+
+/* Makes @memory, the first from its pool and as yet unused, a read-only view of an application's
+ * @address, which on a device the work queued on @writer fills. Even after a failure, @release gets
+ * @data once the memory is freed and its readers are done: freeing waits for them. */
+gboolean hv_memory_adopt(GstMemory *memory, guint8 *address, HvStream *writer,
+                         GDestroyNotify release, gpointer data, GError **error);
 
 /* A note of something that was worked out from the content, which lasts until that is written. A
  * memory that is from no such pool, or is a part of one, has none. The caller owns its reference.

@@ -5,7 +5,8 @@
 struct HvStream {
   HvDevice *device;
   hipStream_t handle;
-  GstMiniObject *owner; /* NULL for our own */
+  gboolean is_own;
+  GstMiniObject *owner;
   atomic_ullong queued, done;
 };
 
@@ -23,7 +24,9 @@ HvStream *hv_stream_new(HvDevice *device, GError **error) {
       !hv_device_check(device, device->runtime.StreamCreateWithFlags(&handle, hipStreamNonBlocking),
                        "create a stream", error))
     return NULL;
-  return hv_stream_wrap(device, handle, NULL);
+  HvStream *stream = hv_stream_wrap(device, handle, NULL);
+  stream->is_own = TRUE;
+  return stream;
 }
 
 HvStream *hv_stream_ref(HvStream *stream) {
@@ -32,9 +35,8 @@ HvStream *hv_stream_ref(HvStream *stream) {
 
 static void clear_stream(gpointer data) {
   HvStream *stream = data;
-  if (stream->owner)
-    gst_mini_object_unref(stream->owner);
-  else if (hv_device_enter(stream->device, NULL))
+  gst_clear_mini_object(&stream->owner);
+  if (stream->is_own && hv_device_enter(stream->device, NULL))
     HipStreamDestroy(stream->device->vendor, stream->handle);
 }
 
@@ -114,16 +116,20 @@ gboolean hv_stream_wait(HvStream *stream, GError **error) {
   return hv_fence_set(&fence, stream, error) && hv_fence_wait(&fence, HV_BRIEF_SPIN_US, error);
 }
 
+gboolean hv_stream_follow_fence(HvStream *stream, const HvFence *fence, GError **error) {
+  HvDevice *device = stream->device;
+  return !fence->event ||
+         hv_device_check(device, device->runtime.StreamWaitEvent(stream->handle, fence->event, 0),
+                         "order its work", error);
+}
+
 gboolean hv_stream_follow(HvStream *stream, HvStream *leader, GError **error) {
   if (stream->handle == leader->handle)
     return TRUE;
   /* A stream waits for the record that an event has at the call, so the event is free after it. */
-  HvDevice *device = stream->device;
   HvFence fence = {0};
   gboolean ok =
-      hv_fence_set(&fence, leader, error) &&
-      hv_device_check(device, device->runtime.StreamWaitEvent(stream->handle, fence.event, 0),
-                      "order its work", error);
+      hv_fence_set(&fence, leader, error) && hv_stream_follow_fence(stream, &fence, error);
   hv_fence_clear(&fence);
   return ok;
 }
@@ -137,4 +143,29 @@ gboolean hv_stream_copy(HvStream *stream, void *to, const void *from, gsize byte
   return hv_device_check(
       device, device->runtime.MemcpyAsync(to, from, bytes, hipMemcpyDefault, stream->handle),
       "copy memory", error);
+}
+
+HvVisit hv_visit_begin(const HvDevice *device) {
+  static hipError_t (*get_device)(int *);
+  HvVisit visit = {device, -1};
+  if (device && device->cuda) {
+    /* Selecting the old device again would open it, in a thread that has never used one. */
+    visit.device = gst_cuda_context_push(device->cuda) ? device : NULL;
+  } else if (device) {
+    if (g_once_init_enter_pointer(&get_device)) {
+      gpointer found = NULL;
+      hv_find_symbol(NULL, "hip", "GetDevice", &found, NULL);
+      g_once_init_leave_pointer(&get_device, found);
+    }
+    get_device(&visit.previous);
+    hv_device_enter(device, NULL);
+  }
+  return visit;
+}
+
+void hv_visit_end(HvVisit *visit) {
+  if (visit->device && visit->device->cuda)
+    gst_cuda_context_pop(NULL);
+  else if (visit->device)
+    HipSetDevice(visit->device->vendor, visit->previous);
 }

@@ -9,7 +9,7 @@
 
 HvStream *hv_stream_new(HvDevice *device, GError **error);
 
-/* Another library's stream, which a reference to @owner keeps alive. */
+/* Another library's stream, which a reference to @owner, if there is one, keeps alive. */
 HvStream *hv_stream_wrap(HvDevice *device, hipStream_t handle, GstMiniObject *owner);
 
 HvStream *hv_stream_ref(HvStream *stream);
@@ -43,6 +43,10 @@ typedef struct {
 gboolean hv_fence_set(HvFence *fence, HvStream *stream, GError **error);
 void hv_fence_clear(HvFence *fence);
 
+/* Makes later work on @stream wait for @fence, which may be clear. The fence's own stream need not
+ * exist any more. */
+gboolean hv_stream_follow_fence(HvStream *stream, const HvFence *fence, GError **error);
+
 /* Polls for @spin_us, since waking from a sleep is slower than most kernels; then sleeps. Leaves
  * the fence clear. */
 #define HV_BRIEF_SPIN_US 100
@@ -50,3 +54,14 @@ gboolean hv_fence_wait(HvFence *fence, gint64 spin_us, GError **error);
 
 gboolean hv_stream_wait(HvStream *stream, GError **error);
 gboolean hv_stream_copy(HvStream *stream, void *to, const void *from, gsize bytes, GError **error);
+
+/* Enters @device, which may be NULL, on an application's thread, and at the end gives that thread
+ * back the device that it had. */
+typedef struct {
+  const HvDevice *device;
+  int previous;
+} HvVisit;
+
+HvVisit hv_visit_begin(const HvDevice *device);
+void hv_visit_end(HvVisit *visit);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HvVisit, hv_visit_end)

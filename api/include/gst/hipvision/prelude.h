@@ -1,0 +1,5 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#define GST_HIP_VISION_API __attribute__((visibility("default")))
