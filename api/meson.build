@@ -34,10 +34,10 @@ api_dep = declare_dependency(
 api_dir = meson.current_build_dir()
 
 install_headers(api_headers, subdir: 'gstreamer-1.0/gst/hipvision')
-import('pkgconfig').generate(
+import('pkgconfig').generate(api_library,
   name: 'gstreamer-hipvision-1.0',
   description: 'The tensors and results of the hipvision elements, for applications',
-  libraries: ['-L${libdir}', '-lgsthipvision-1.0'],
+  filebase: 'gstreamer-hipvision-1.0',
   requires: 'gstreamer-1.0',
   subdirs: 'gstreamer-1.0',
 )

@@ -2,8 +2,11 @@
 
 #include <gst/hipvision/hipvision.h>
 
+#include "inference/status.h"
+
 /* Every element registers with no GPU too: what there is, is only looked at when one starts. */
 gboolean gst_hip_vision_register(GstPlugin *plugin) {
+  hv_report_status(plugin);
   return GST_ELEMENT_REGISTER(hipargmax, plugin) && GST_ELEMENT_REGISTER(hipbrightness, plugin) &&
          GST_ELEMENT_REGISTER(hipclassify, plugin) && GST_ELEMENT_REGISTER(hipdetect, plugin) &&
          GST_ELEMENT_REGISTER(hipeventsink, plugin) && GST_ELEMENT_REGISTER(hipinference, plugin) &&

@@ -49,6 +49,8 @@ compile_plugin() {
 }
 
 use_plugin() {
+  prepend PYTHONPATH "$build/python"
+  prepend GI_TYPELIB_PATH "$build/api"
   unset GST_REGISTRY_1_0
   if [[ ${GST_PLUGIN_PATH_1_0:-} ]]; then
     prepend GST_PLUGIN_PATH_1_0 "$build/elements"

@@ -312,14 +312,16 @@ static GstMemory *alloc_memory(GstAllocator *allocator, gsize size, GstAllocatio
     pool->capacity = MAX(needed, pool->capacity + pool->capacity / 2);
   gsize capacity = pool->capacity;
   GList *link = pool->made >= pool->depth ? g_queue_pop_head_link(&pool->spare) : NULL;
-  pool->made += !link;
+  gboolean outgrown = link && ((Block *)link->data)->memory.maxsize < capacity;
+  pool->made += !link - outgrown;
   GST_OBJECT_UNLOCK(pool);
 
-  Block *block = link ? link->data : NULL;
-  if (block && block->memory.maxsize < capacity)
-    g_clear_pointer(&block, destroy_block);
-  if (!block)
-    block = new_block(pool->device);
+  /* It is not replaced while another is spare, as many small sizes may precede a few large ones. */
+  if (outgrown) {
+    destroy_block(link->data);
+    return alloc_memory(allocator, size, params);
+  }
+  Block *block = link ? link->data : new_block(pool->device);
   block->host_fresh = block->gpu_fresh = FALSE;
   gst_memory_init(&block->memory,
                   params->flags & ~(GST_MEMORY_FLAG_ZERO_PREFIXED | GST_MEMORY_FLAG_ZERO_PADDED),

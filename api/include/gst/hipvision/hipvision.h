@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 
 /**
  * gst_hip_vision_register:
- * @plugin: (nullable): the plugin that they belong to
+ * @plugin: the plugin that they belong to
  *
  * Registers the elements. The plugin calls this; an application need not.
  *
