@@ -55,12 +55,7 @@ static gboolean set_options(Plan *plan, GError **error) {
       return FALSE;
   }
   return hv_shape_check_size(&shape, error) && hv_job_init(&plan->job, spec->device, error) &&
-         check(plan, api->CreateRunOptions(&plan->run_options), error) &&
-         (!plan->public.queues ||
-          check(plan,
-                api->AddRunConfigEntry(plan->run_options, "disable_synchronize_execution_providers",
-                                       "1"),
-                error));
+         check(plan, api->CreateRunOptions(&plan->run_options), error);
 }
 
 HvPlan *hv_plan_new(const HvPlanSpec *spec, guint size, GError **error) {
@@ -68,8 +63,6 @@ HvPlan *hv_plan_new(const HvPlanSpec *spec, guint size, GError **error) {
   Plan *plan = g_new0(Plan, 1);
   plan->public.size = size;
   plan->public.outputs = g_new0(HvBinding, n_outputs);
-  plan->public.queues =
-      spec->provider == HV_PROVIDER_CUDA || spec->provider == HV_PROVIDER_TENSORRT;
   plan->spec = spec;
   plan->failure = g_strdup_printf("%s failed on the %s provider", spec->model->path,
                                   hv_provider_name(spec->provider));
@@ -148,16 +141,16 @@ static gboolean bind(Plan *plan, HvBinding *binding, OrtValue **value, gboolean 
                error);
 }
 
-static OrtStatus *run_session(const Plan *plan) {
+static OrtStatus *run_session(const Plan *plan, const OrtRunOptions *options) {
   const HvModel *model = plan->spec->model;
-  return plan->spec->ort->api->Run(plan->session, plan->run_options,
-                                   (const char *const *)&model->input.name,
+  return plan->spec->ort->api->Run(plan->session, options, (const char *const *)&model->input.name,
                                    (const OrtValue *const *)&plan->input, 1, plan->output_names,
                                    model->n_outputs, plan->outputs);
 }
 
 static gboolean run_and_wait(Plan *plan, GError **error) {
-  return check(plan, run_session(plan), error) && hv_job_finish(&plan->job, error);
+  return check(plan, run_session(plan, plan->run_options), error) &&
+         hv_job_finish(&plan->job, error);
 }
 
 /* Replaces output @index, as the runtime made it in a first run, by one in memory of ours. */
@@ -187,8 +180,17 @@ static gboolean bind_output(Plan *plan, guint index, GError **error) {
   return bind(plan, binding, &plan->outputs[index], rank == 0, error);
 }
 
-static gboolean run_for_capture(gpointer plan) {
-  return check(plan, run_session(plan), NULL);
+/* No other run may skip the runtime's wait for its stream: only after that does it free the pinned
+ * memory from which it has copied. */
+static gboolean run_for_capture(gpointer data) {
+  Plan *plan = data;
+  const OrtApi *api = plan->spec->ort->api;
+  OrtRunOptions *options = NULL;
+  OrtStatus *status = api->CreateRunOptions(&options)
+      ?: api->AddRunConfigEntry(options, "disable_synchronize_execution_providers", "1")
+      ?: run_session(plan, options);
+  g_clear_pointer(&options, api->ReleaseRunOptions);
+  return check(plan, status, NULL);
 }
 
 /* The runtime settles on its kernels and its memory within two runs. */
@@ -197,6 +199,7 @@ static gboolean warm_up(Plan *plan, GError **error) {
     return FALSE;
   if (plan->spec->provider == HV_PROVIDER_CUDA) {
     plan->graph = hv_graph_capture(plan->job.own, run_for_capture, plan);
+    plan->public.queues = plan->graph != NULL;
     GST_INFO("A batch of %u runs %s a graph", plan->public.size, plan->graph ? "as" : "without");
   }
   /* A graph's first launch also uploads it. The second is timed, by polling: a sleep would add to
@@ -263,11 +266,7 @@ gboolean hv_plan_run(HvPlan *public, HvJob *job, GError **error) {
   if (plan->graph)
     return hv_device_check(job->device, hv_graph_launch(plan->graph, job->stream), "run the model",
                            error);
-  if (public->queues)
-    return hv_stream_follow(plan->job.own, job->stream, error) &&
-           check(plan, run_session(plan), error) &&
-           hv_stream_follow(job->stream, plan->job.own, error);
-  /* MIGraphX has a stream of its own, and has finished when it returns. */
+  /* The runtime works on another stream, and has finished when it returns. */
   return (!job->device || hv_stream_wait(job->stream, error)) &&
-         check(plan, run_session(plan), error);
+         check(plan, run_session(plan, plan->run_options), error);
 }
