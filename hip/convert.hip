@@ -4,24 +4,30 @@
 #include "chunk.h"
 #include "convert.h"
 
-/* Every thread must call this. A region's mapping is read from shared memory, which the compiler
- * knows that no store to the tensor changes. */
-HV_FN const HvMapping *find_mapping(const HvConvertArgs *args) {
 #ifdef REGIONS
-  __shared__ HvMapping own;
-  if (threadIdx.x < sizeof own / 4)
-    hv_store((u8 *)&own, 4, threadIdx.x,
+
+/* In shared memory, which the compiler knows that no store to the tensor changes. */
+__shared__ HvMapping own_mapping;
+#define MAPPING(args) own_mapping
+
+HV_FN void load_mapping(const HvConvertArgs *args) {
+  if (threadIdx.x < sizeof own_mapping / 4)
+    hv_store((u8 *)&own_mapping, 4, threadIdx.x,
              hv_load((const u8 *)&args->mappings[blockIdx.z], 4, threadIdx.x));
   __syncthreads();
-  return &own;
-#else
-  return &args->mapping;
-#endif
 }
 
+#else
+
+#define MAPPING(args) (args).mapping
+#define load_mapping(args)
+
+#endif
+
 /* Rows past the last repeat it, which saves a branch. */
-HV_FN void write_pixel(const HvConvertArgs *args, const HvMapping *mapping, const HvSource *source,
-                       int x, int y, float c0, float c1, float c2) {
+HV_FN void write_pixel(const HvConvertArgs *args, const HvSource *source, int x, int y, float c0,
+                       float c1, float c2) {
+  const HvMapping *mapping = &MAPPING(*args);
   y = HV_MIN(y, mapping->y[0].outputs - 1);
   int shown = hv_axis_shows(&mapping->x[0], x) & hv_axis_shows(&mapping->y[0], y);
   HV_UNROLL
@@ -34,9 +40,9 @@ HV_FN void write_pixel(const HvConvertArgs *args, const HvMapping *mapping, cons
 }
 
 /* Resizes the components of one grid at one output, into @values. */
-HV_FN void gather(const HvConvertArgs *args, const HvMapping *mapping, const HvPlanes *planes,
-                  const HvFormat *format, int grid, int x, int y, float *values) {
-  const HvAxis across = mapping->x[grid], down = mapping->y[grid];
+HV_FN void gather(const HvConvertArgs *args, const HvPlanes *planes, const HvFormat *format,
+                  int grid, int x, int y, float *values) {
+  const HvAxis across = MAPPING(*args).x[grid], down = MAPPING(*args).y[grid];
   HvTaps columns = hv_taps(&across, ANTIALIAS, x), rows = hv_taps(&down, ANTIALIAS, y);
   float total = 0.0f;
   for (int j = 0; j < (ANTIALIAS ? rows.count : HV_FILTER_TAPS(FILTER)); j++) {
@@ -71,8 +77,8 @@ HV_FN void gather(const HvConvertArgs *args, const HvMapping *mapping, const HvP
 /* A thread for a few pixels of a column, which reads their taps itself. */
 HV_KERNEL_AT(HV_GATHER_WIDTH *HV_GATHER_HEIGHT, 8) convert_gather(const HvConvertArgs args) {
   const HvFormat format = FORMAT;
-  const HvMapping *mapping = find_mapping(&args);
-  const HvAxis *across = &mapping->x[0], *down = &mapping->y[0];
+  load_mapping(&args);
+  const HvAxis *across = &MAPPING(args).x[0], *down = &MAPPING(args).y[0];
   const HvSource *source = &args.sources[FRAMES > 1 ? blockIdx.z : 0];
   int x = blockIdx.x * HV_GATHER_WIDTH + threadIdx.x % HV_GATHER_WIDTH;
   int top = (blockIdx.y * HV_GATHER_HEIGHT + threadIdx.x / HV_GATHER_WIDTH) * ROWS;
@@ -84,15 +90,14 @@ HV_KERNEL_AT(HV_GATHER_WIDTH *HV_GATHER_HEIGHT, 8) convert_gather(const HvConver
     HV_UNROLL
     for (int row = 0; row < ROWS; row++) {
       int y = hv_nearest_shown(down, top + row);
-      gather(&args, mapping, &source->planes, &format, 0, x, y, values[row]);
+      gather(&args, &source->planes, &format, 0, x, y, values[row]);
       if (format.subsampled)
-        gather(&args, mapping, &source->planes, &format, 1, x, y, values[row]);
+        gather(&args, &source->planes, &format, 1, x, y, values[row]);
     }
   }
   HV_UNROLL
   for (int row = 0; row < ROWS; row++)
-    write_pixel(&args, mapping, source, x, top + row, values[row][0], values[row][1],
-                values[row][2]);
+    write_pixel(&args, source, x, top + row, values[row][0], values[row][1], values[row][2]);
 }
 
 #if ANTIALIAS
@@ -165,10 +170,10 @@ HV_FN void sum_down(const Descent *way, int piece, Sums *sums) {
 }
 
 /* The first pass: resizes a span of plane @p downwards, into the tile from column @base on. */
-HV_FN void fill_tile(Column *tile, int base, const HvConvertArgs *args, const HvMapping *mapping,
-                     const HvFormat *format, const u8 *plane, int p, HvSpan span) {
+HV_FN void fill_tile(Column *tile, int base, const HvConvertArgs *args, const HvFormat *format,
+                     const u8 *plane, int p, HvSpan span) {
   const int size = format->sample_size, samples = HV_CHUNK / size, grid = hv_grid(format, p);
-  const HvAxis *axis = &mapping->y[grid];
+  const HvAxis *axis = &MAPPING(*args).y[grid];
   /* Eight threads in a row share a line of the cache, which serves wide loads eight at a time. */
   int chunk = threadIdx.x % 8 + threadIdx.x / (8 * HV_TILE_ROWS) * 8;
   int row = threadIdx.x / 8 % HV_TILE_ROWS, y = blockIdx.y * HV_TILE_ROWS + row,
@@ -182,10 +187,10 @@ HV_FN void fill_tile(Column *tile, int base, const HvConvertArgs *args, const Hv
     Descent way = {plane + (i64)taps.first * stride + offset,
                    plane + args->extent[p],
                    stride,
-                   mapping->most_rows[grid],
+                   MAPPING(*args).most_rows[grid],
                    axis,
                    taps,
-                   mapping->whole_weight};
+                   MAPPING(*args).whole_weight};
     int piece = hv_piece((u64)plane | (u32)stride, args->extent[p] - farthest - offset);
     Sums sums = {{0}, 0};
     if (piece == HV_CHUNK)
@@ -239,7 +244,8 @@ HV_FN void sum_across(const Column *tile, const int *shift, const HvFormat *form
 HV_KERNEL_AT(HV_TILE_THREADS, 7) convert_tiles(const HvConvertArgs args) {
   __shared__ Column tile[HV_TILE_SAMPLES + HV_TILE_SAMPLES / 8];
   const HvFormat format = FORMAT;
-  const HvMapping *mapping = find_mapping(&args);
+  load_mapping(&args);
+  const HvMapping *mapping = &MAPPING(args);
   const HvAxis *across = &mapping->x[0], *down = &mapping->y[0];
   const HvSource *source = &args.sources[FRAMES > 1 ? blockIdx.z : 0];
   int left = blockIdx.x * mapping->tile_width, top = blockIdx.y * HV_TILE_ROWS;
@@ -253,7 +259,7 @@ HV_KERNEL_AT(HV_TILE_THREADS, 7) convert_tiles(const HvConvertArgs args) {
     if (p >= format.planes || !shown)
       break;
     HvSpan span = hv_tile_span(&format, mapping, p, from, to);
-    fill_tile(tile, filled, &args, mapping, &format, source->planes.plane[p], p, span);
+    fill_tile(tile, filled, &args, &format, source->planes.plane[p], p, span);
     shift[p] = filled - span.first;
     filled += span.count;
   }
@@ -269,7 +275,7 @@ HV_KERNEL_AT(HV_TILE_THREADS, 7) convert_tiles(const HvConvertArgs args) {
     }
     HV_UNROLL
     for (int row = 0; row < HV_TILE_ROWS; row++)
-      write_pixel(&args, mapping, source, x, top + row, sums[0].row[row], sums[1].row[row],
+      write_pixel(&args, source, x, top + row, sums[0].row[row], sums[1].row[row],
                   sums[2].row[row]);
   }
 }
