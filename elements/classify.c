@@ -1,73 +1,39 @@
 /* hipclassify: a classifier's output to its best classes, with their labels. */
 #include "elements.h"
 
+#include "base/decoder.h"
 #include "base/operator.h"
 #include "inference/wish.h"
 #include "ops/classify-op.h"
 #include "results/classes.h"
 
 typedef struct {
-  HvElement parent;
-  HvTensorLink in;
+  HvDecoder parent;
   HvClassify classify;
   GstAllocator *pool;
-  char *labels_path;
-  HvLabels *labels; /* from that path */
   guint top_k;
   double threshold;
-  HvActivation activation;
-  gboolean posts;
 } GstHipClassify;
 
-HV_DEFINE_ELEMENT(GstHipClassify, gst_hip_classify, hipclassify, HvElementClass,
-                  hv_element_get_type())
+HV_DEFINE_ELEMENT(GstHipClassify, gst_hip_classify, hipclassify, HvDecoderClass,
+                  hv_decoder_get_type())
 
 #define SELF(element) ((GstHipClassify *)(element))
 
-G_DEFINE_ENUM_TYPE(HvActivation, hv_activation, G_DEFINE_ENUM_VALUE(HV_ACTIVATION_AUTO, "auto"),
-                   G_DEFINE_ENUM_VALUE(HV_ACTIVATION_SOFTMAX, "softmax"),
-                   G_DEFINE_ENUM_VALUE(HV_ACTIVATION_SIGMOID, "sigmoid"),
-                   G_DEFINE_ENUM_VALUE(HV_ACTIVATION_NONE, "none"))
-
-static GstCaps *sink_caps(G_GNUC_UNUSED HvElement *element, GstCaps *downstream) {
-  return hv_caps_either_way(downstream, hv_frame_caps_for(downstream, FALSE),
-                            gst_caps_new_empty_simple(HV_TENSOR_CAPS), TRUE);
+static void release(HvDecoder *decoder) {
+  gst_clear_object(&SELF(decoder)->pool);
 }
 
-static gboolean load_labels(GstHipClassify *self, GError **error) {
-  g_autofree char *path = NULL;
-  g_object_get(self, "labels", &path, NULL);
-  if (!g_set_str(&self->labels_path, path) && (self->labels || !path))
-    return TRUE;
-  g_clear_pointer(&self->labels, hv_labels_unref);
-  return !path || (self->labels = hv_labels_load(path, error));
-}
-
-static gboolean start(HvElement *element, GError **error) {
-  SELF(element)->pool = hv_pool_new(element->device, 1);
-  return load_labels(SELF(element), error);
-}
-
-static void stop(HvElement *element) {
-  GstHipClassify *self = SELF(element);
-  gst_clear_object(&self->pool);
-  g_clear_pointer(&self->labels_path, g_free);
-  g_clear_pointer(&self->labels, hv_labels_unref);
-}
-
-static GstCaps *configure(HvElement *element, GstCaps *caps, G_GNUC_UNUSED GstCaps *downstream,
-                          GError **error) {
-  GstHipClassify *self = SELF(element);
-  const HvPort *port = &self->in.port;
+static gboolean prepare(HvDecoder *decoder, GstCaps *caps, GError **error) {
+  GstHipClassify *self = SELF(decoder);
+  HvElement *element = &decoder->parent;
+  const HvShape *shape = &decoder->in.port.shape;
   gint64 rows, classes;
-  g_object_get(self, "top-k", &self->top_k, "threshold", &self->threshold, "activation",
-               &self->activation, "post-messages", &self->posts, NULL);
-  if (!load_labels(self, error) || !hv_element_link_tensor(element, caps, &self->in, error) ||
-      !hv_shape_rows_of_classes(&port->shape, &rows, &classes, error) ||
-      !hv_classify_init(&self->classify, element->device, port->shape.type, error))
-    return NULL;
-  return self->in.on_frame ? hv_caps_replace_tensor(caps, port->id, NULL, NULL, 0)
-                           : gst_caps_ref(caps);
+  g_object_get(self, "top-k", &self->top_k, "threshold", &self->threshold, NULL);
+  self->pool = hv_pool_new(element->device, 1);
+  return hv_element_link_tensor(element, caps, &decoder->in, error) &&
+         hv_shape_rows_of_classes(shape, &rows, &classes, error) &&
+         hv_classify_init(&self->classify, element->device, shape->type, error);
 }
 
 /* How the values of one tensor become results. */
@@ -82,16 +48,14 @@ static gboolean plan_reading(GstHipClassify *self, const HvTensor *tensor, Readi
                              GError **error) {
   const HvOrigin *origin = &tensor->origin;
   gint64 classes;
-  *reading = (Reading){.labels = self->labels
-                                     ?: origin->model ? origin->model->labels
-                                                      : NULL,
-                       .unit = 1};
+  *reading = (Reading){.labels = hv_decoder_labels(&self->parent, tensor), .unit = 1};
   if (!hv_shape_rows_of_classes(&tensor->shape, &reading->rows, &classes, error) ||
       (reading->labels && !hv_labels_check_count(reading->labels, classes, error)))
     return FALSE;
   HvClassifyArgs *args = &reading->args;
-  *args = (HvClassifyArgs){
-      .classes = (int)classes, .k = (int)MIN(self->top_k, classes), .activation = self->activation};
+  *args = (HvClassifyArgs){.classes = (int)classes,
+                           .k = (int)MIN(self->top_k, classes),
+                           .activation = self->parent.activation};
   if (reading->rows > G_MAXINT / args->k)
     return hv_fail(error, HV_ERROR_FORMAT,
                    "The tensor %s gives more than 2^31 results with top-k=%u",
@@ -99,7 +63,7 @@ static gboolean plan_reading(GstHipClassify *self, const HvTensor *tensor, Readi
   if (args->activation != HV_ACTIVATION_AUTO)
     return TRUE;
 
-  gboolean are_scores = self->in.port.id == g_quark_from_static_string(HV_ID_SCORES);
+  gboolean are_scores = self->parent.in.port.id == g_quark_from_static_string(HV_ID_SCORES);
   args->activation = origin->output ? origin->output->activation
                      : are_scores   ? HV_ACTIVATION_NONE
                                     : HV_ACTIVATION_SOFTMAX;
@@ -115,39 +79,31 @@ static gboolean plan_reading(GstHipClassify *self, const HvTensor *tensor, Readi
                  hv_shape_text(&tensor->shape).text);
 }
 
-static void set_class(GstStructure *structure, const HvClass *class) {
-  gst_structure_set_static_str(structure, "index", G_TYPE_INT, class->index, "score", G_TYPE_DOUBLE,
-                               (double)class->score, NULL);
-  if (class->label)
-    gst_structure_set_static_str(structure, "label", G_TYPE_STRING, g_quark_to_string(class->label),
-                                 NULL);
-}
-
-static void post_row(GstHipClassify *self, const HvClasses *results, guint index) {
+static void post_row(GstHipClassify *self, const HvClasses *results, guint index,
+                     const HvRow *origin) {
   const HvClassRow *row = &results->rows[index];
-  GstStructure *message = gst_structure_new_static_str("hipclassify", "pts", G_TYPE_UINT64,
-                                                       row->pts, "row", G_TYPE_UINT, index, NULL);
+  GstStructure *message = gst_structure_new_static_str_empty("hipclassify");
   GValue classes = G_VALUE_INIT;
   gst_value_array_init(&classes, row->count);
   for (guint i = 0; i < row->count; i++) {
     GstStructure *class = gst_structure_new_static_str_empty("class");
-    GValue value = G_VALUE_INIT;
-    set_class(class, &results->classes[row->first + i]);
-    g_value_take_boxed(g_value_init(&value, GST_TYPE_STRUCTURE), class);
-    gst_value_array_append_and_take_value(&classes, &value);
+    hv_structure_set_class(class, &results->classes[row->first + i]);
+    hv_array_append_structure(&classes, class);
   }
   if (row->count > 0)
-    set_class(message, &results->classes[row->first]);
+    hv_structure_set_class(message, &results->classes[row->first]);
+  if (origin && origin->is_object)
+    gst_structure_set_static_str(message, "object", G_TYPE_UINT, origin->object, NULL);
   gst_structure_take_value_static_str(message, "classes", &classes);
-  gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), message));
+  hv_decoder_post(&self->parent, message, row->pts, index);
 }
 
-/* Takes @buffer, and returns it with the results in place of a tensor on the frame. */
-static GstBuffer *report(GstHipClassify *self, GstBuffer *buffer, const HvTensor *tensor,
-                         const Reading *reading) {
+static void report(GstHipClassify *self, GstBuffer *buffer, const HvTensor *tensor,
+                   const Reading *reading) {
   int k = reading->args.k;
   g_autofree HvClassRow *rows = g_new0(HvClassRow, reading->rows);
   g_autofree HvClass *classes = g_new0(HvClass, reading->rows * k);
+  g_autoptr(GArray) objects = g_array_new(FALSE, FALSE, sizeof(guint));
   HvClasses results = {rows, classes, reading->rows, 0};
   guint invalid = 0;
   for (guint r = 0; r < results.n_rows; r++) {
@@ -160,43 +116,38 @@ static GstBuffer *report(GstHipClassify *self, GstBuffer *buffer, const HvTensor
       float value = scores[i].score * reading->unit;
       if (self->threshold != 0 && value < (float)self->threshold)
         break;
-      const char *label = reading->labels ? hv_labels_get(reading->labels, scores[i].index) : NULL;
-      classes[results.n_classes++] = (HvClass){scores[i].index, value, g_quark_from_string(label)};
+      classes[results.n_classes++] = hv_class_new(reading->labels, scores[i].index, value);
       rows[r].count++;
     }
-    if (self->posts)
-      post_row(self, &results, r);
+    if (self->parent.in.on_frame && origin && origin->is_object)
+      g_array_append_val(objects, origin->object);
+    if (self->parent.posts)
+      post_row(self, &results, r, origin);
   }
-  hv_element_add_invalid_rows(&self->parent, invalid,
+  hv_element_add_invalid_rows(HV_ELEMENT(self), invalid,
                               "held a NaN or an infinity, and got no class");
-  buffer = self->in.on_frame ? hv_tensor_remove(buffer, self->in.port.id)
-                             : gst_buffer_make_writable(buffer);
-  hv_classes_attach(&results, buffer);
-  return buffer;
+  if (objects->len > 0 && objects->len == results.n_rows)
+    hv_classes_attach_to_objects(&results, (const guint *)objects->data, buffer);
+  else
+    hv_classes_attach(&results, buffer);
 }
 
-static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **error) {
-  GstHipClassify *self = SELF(element);
-  HvTensor tensor;
+static gboolean decode(HvDecoder *decoder, GstBuffer *buffer, const HvTensor *tensor,
+                       GError **error) {
+  GstHipClassify *self = SELF(decoder);
   Reading reading;
-  if (!hv_tensor_peek(&self->in, buffer, &tensor, error))
-    return hv_element_refuse(buffer);
-  if (!tensor.data)
-    return hv_element_push(element, buffer, error);
   g_autoptr(GstBuffer) scores = NULL;
   GstMapInfo map;
-  if (!plan_reading(self, &tensor, &reading, error) ||
-      !(scores = hv_classify_tensor(&self->classify, &element->job, self->pool, tensor.data,
+  if (!plan_reading(self, tensor, &reading, error) ||
+      !(scores = hv_classify_tensor(&self->classify, &decoder->parent.job, self->pool, tensor->data,
                                     reading.args, reading.rows, error)))
-    return hv_element_refuse(buffer);
-  if (!gst_buffer_map(scores, &map, GST_MAP_READ)) {
-    hv_memory_explain(gst_buffer_peek_memory(scores, 0), error);
-    return hv_element_refuse(buffer);
-  }
+    return FALSE;
+  if (!gst_buffer_map(scores, &map, GST_MAP_READ))
+    return hv_memory_explain(gst_buffer_peek_memory(scores, 0), error);
   reading.args.to = (HvScore *)map.data;
-  buffer = report(self, buffer, &tensor, &reading);
+  report(self, buffer, tensor, &reading);
   gst_buffer_unmap(scores, &map);
-  return hv_element_push(element, buffer, error);
+  return TRUE;
 }
 
 static gboolean custom_query(HvElement *element, GstQuery *query) {
@@ -208,34 +159,21 @@ static gboolean custom_query(HvElement *element, GstQuery *query) {
   return FALSE;
 }
 
-static void gst_hip_classify_class_init(HvElementClass *klass) {
-  klass->sink_caps = sink_caps;
-  klass->configure = configure;
-  klass->process = process;
-  klass->start = start;
-  klass->stop = stop;
-  klass->custom_query = custom_query;
+static void gst_hip_classify_class_init(HvDecoderClass *klass) {
+  klass->prepare = prepare;
+  klass->decode = decode;
+  klass->release = release;
+  klass->parent.custom_query = custom_query;
   hv_element_class_describe(klass, "HIP classifier decoder", "Filter/Analyzer/Video/Tensor",
                             "Turns a classifier's output into its best classes, with their labels",
                             TRUE);
-  hv_element_class_choose_tensor(klass);
-  hv_element_class_count_invalid_rows(klass);
-  hv_properties_install(
-      klass,
-      g_param_spec_string("labels", "Labels",
-                          "A file of class names, in place of those that come with the model", NULL,
-                          HV_PARAM_PLAYING),
-      g_param_spec_uint("top-k", "Top k", "How many of the best classes to give", 1, HV_MAX_TOP_K,
-                        1, HV_PARAM_PLAYING),
-      g_param_spec_double("threshold", "Threshold", "The least score that is given; 0 gives all",
-                          -G_MAXFLOAT, G_MAXFLOAT, 0, HV_PARAM_PLAYING),
-      g_param_spec_enum(
-          "activation", "Activation",
-          "What turns the values into scores; auto follows the model, and else takes softmax",
-          hv_activation_get_type(), HV_ACTIVATION_AUTO, HV_PARAM_PLAYING),
-      g_param_spec_boolean("post-messages", "Post messages",
-                           "Post a hipclassify message for each row", TRUE, HV_PARAM_PLAYING),
-      NULL);
+  hv_properties_install(klass,
+                        g_param_spec_uint("top-k", "Top k", "How many of the best classes to give",
+                                          1, HV_MAX_TOP_K, 1, HV_PARAM_PLAYING),
+                        g_param_spec_double("threshold", "Threshold",
+                                            "The least score that is given; 0 gives all",
+                                            -G_MAXFLOAT, G_MAXFLOAT, 0, HV_PARAM_PLAYING),
+                        NULL);
 }
 
 static void gst_hip_classify_init(G_GNUC_UNUSED GstHipClassify *self) {}

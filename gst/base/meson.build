@@ -1,5 +1,6 @@
 library_sources += files(
   'context.c',
+  'decoder.c',
   'element.c',
   'negotiation.c',
   'operator.c',

@@ -1,1 +1,6 @@
-library_sources += files()
+library_sources += files(
+  'choice.c',
+  'detect-op.c',
+  'reading.c',
+)
+vectorised_sources += files('detect-cpu.c')

@@ -27,11 +27,23 @@ typedef struct {
 
 void hv_classes_attach(const HvClasses *classes, GstBuffer *buffer);
 
+/* For rows that were cut from objects: @objects has the id of each row's GstAnalyticsODMtd, which
+ * is then related to the row's GstAnalyticsClsMtd. */
+void hv_classes_attach_to_objects(const HvClasses *classes, const guint *objects, GstBuffer *frame);
+
 /* Gives the next results that hv_classes_attach() put into @meta. @state starts as NULL. */
 gboolean hv_classes_iterate(GstAnalyticsRelationMeta *meta, gpointer *state, HvClasses *classes);
 
-/* Whether @mtd stands for one of their rows, rather than coming from another element. */
-gboolean hv_classes_cover(const GstAnalyticsClsMtd *mtd);
+/* Appends the HvClasses of the object with the id @object, or with NULL of the whole buffer. */
+void hv_classes_gather(GstAnalyticsRelationMeta *meta, const guint *object, GArray *classes);
+
+/* What stands for @class where a name is needed: its label, or else its index. */
+GQuark hv_class_name(const HvClass *class);
+
+/* The meta of the writable @buffer. A new one has room for @mtds, with @bytes beyond their own. */
+GstAnalyticsRelationMeta *hv_results_meta(GstBuffer *buffer, guint mtds, gsize bytes);
+
+gboolean hv_is_object(GstAnalyticsRelationMeta *meta, guint id);
 
 /* A frame on which no model was run. */
 void hv_mark_skipped(GstBuffer *frame);

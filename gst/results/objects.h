@@ -15,10 +15,20 @@ typedef struct {
   HvClass class;
   gboolean is_tracked;
   guint64 track;
+  guint row; /* on a payload of several rows: the one that it was found in */
 } HvObject;
 
 /* Puts the boxes and classes of @objects on the writable @frame, and fills in their ids. */
 void hv_objects_attach(HvObject *objects, guint count, GstBuffer *frame);
+
+/* The same for a @payload whose @rows, which have no classes, are separate images.
+ * hv_classes_iterate() gives those back. Past HV_MAX_OBJECTS in all, only hv_objects_collect() sees
+ * the objects. */
+void hv_objects_attach_batch(HvObject *objects, guint count, const HvClassRow *rows, guint n_rows,
+                             GstBuffer *payload);
+
+/* Relates two objects on the writable @frame, by their ids: @parent contains @child. */
+void hv_object_set_parent(GstBuffer *frame, guint child, guint parent);
 
 /* All that are on @frame, as HvObjects, in the order in which they were put there. */
 GArray *hv_objects_collect(GstBuffer *frame);

@@ -77,11 +77,34 @@ def write_classifier(folder):
     (folder / "labels.txt").write_text("\n".join(labels))
 
 
+def write_detector(folder):
+    """A stand-in with YOLOX-nano's signature, which sees a person and a car in every picture."""
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["" : 17]>
+        detector (float[1, 3, 416, 416] images) => (float[1, 3549, 85] output) {
+            mean = ReduceMean<keepdims = 0>(images)
+            nothing = Sub(mean, mean)
+            output = Add(cells, nothing)
+        }""")
+    cells = np.zeros((1, 3549, 85), np.float32)
+    for index, (x, y) in [(0, (10, 16)), (2, (34, 20))]:
+        cells[0, y * 52 + x, :5] = 0.5, 0.5, np.log(12), np.log(20), 0.95
+        cells[0, y * 52 + x, 5 + index] = 0.9
+    model.graph.initializer.append(onnx.numpy_helper.from_array(cells, "cells"))
+    onnx.save(model, folder / "yolox.onnx")
+    page = (ROOT / "docs" / "hipdetect.md").read_text(encoding="utf-8")
+    sidecar = re.search(r"^```ini\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[1]
+    (folder / "yolox.onnx.modelinfo").write_text(sidecar)
+    labels = ["person", "bicycle", "car", "traffic light", *(f"thing {i}" for i in range(4, 80))]
+    (folder / "coco.names").write_text("\n".join(labels))
+
+
 @pytest.fixture(scope="session")
 def samples(tmp_path_factory):
     """A folder with the files that the docs may name."""
     folder = tmp_path_factory.mktemp("samples")
     write_classifier(folder)
+    write_detector(folder)
     for frames, kind, encoder, name in [
         (1, "RGB", "pngenc", "photo.png"),
         (10, "I420", "jpegenc ! qtmux", "clip.mp4"),
@@ -105,6 +128,12 @@ def samples(tmp_path_factory):
 )
 def test_pipeline_runs(script, samples, tmp_path):
     run(script, shutil.copytree(samples, tmp_path / "work"))
+
+
+def test_the_detectors_sidecar_gives_labelled_objects(samples):
+    output = run(pipelines(ROOT / "docs" / "hipdetect.md")[0], samples)
+    (line,) = re.findall(r"^\{.*", output, re.MULTILINE)
+    assert [found["label"] for found in json.loads(line)["objects"]] == ["person", "car"]
 
 
 def test_every_element_has_a_page():
