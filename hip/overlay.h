@@ -8,7 +8,6 @@
 #define HV_OVERLAY_THREADS (HV_OVERLAY_TILE * HV_OVERLAY_TILE / 4)
 
 #define HV_OPAQUE 256
-#define HV_ONE_TO_ONE 65536 /* a rate of a source pixel for each of the frame's */
 
 /* Inks: the hues, for objects and classes, and then these. */
 enum { HV_HUES = 16, HV_INK_BLACK = HV_HUES, HV_INK_WHITE, HV_INKS };
@@ -27,7 +26,7 @@ typedef enum {
 
 /* The way from the frame's pixels to a source's along one axis. */
 typedef struct {
-  u32 start, rate; /* in 65536ths, at the area's first pixel and from one to the next */
+  u64 start, rate; /* times 2^32, at the area's first pixel and from one to the next */
   int step;        /* in bytes */
 } HvScan;
 
@@ -61,7 +60,7 @@ typedef struct {
 } HvPaint;
 
 HV_FN int hv_scan(HvScan scan, int pixels) {
-  return (int)((scan.start + pixels * scan.rate) >> 16) * scan.step;
+  return (int)((scan.start + (u32)pixels * scan.rate) >> 32) * scan.step;
 }
 
 /* What @figure, which is of @kind, puts on a pixel inside its area. */

@@ -77,6 +77,7 @@ static void set_size(HvLettering *self, int size) {
     pango_font_description_set_absolute_size(self->font, size * PANGO_SCALE);
   g_autoptr(PangoLayout) layout = lay_out(self, "0");
   pango_layout_get_pixel_size(layout, NULL, &self->height);
+  self->height = MAX(self->height, 1);
   self->baseline = PANGO_PIXELS(pango_layout_get_baseline(layout));
 }
 

@@ -50,10 +50,15 @@ static GstBuffer *stage(GstAllocator *pool, const void *data, gsize size, gsize 
                         GError **error) {
   g_autoptr(GstBuffer) buffer = gst_buffer_new_allocate(pool, MAX(size, least), NULL);
   gst_buffer_set_size(buffer, (gssize)size);
-  if (gst_buffer_fill(buffer, 0, data, size) == size)
-    return g_steal_pointer(&buffer);
-  hv_memory_explain(gst_buffer_peek_memory(buffer, 0), error);
-  return NULL;
+  GstMemory *memory = gst_buffer_peek_memory(buffer, 0);
+  GstMapInfo map;
+  if (!gst_memory_map(memory, &map, GST_MAP_WRITE)) {
+    hv_memory_explain(memory, error);
+    return NULL;
+  }
+  memcpy(map.data, data, size);
+  gst_memory_unmap(memory, &map);
+  return g_steal_pointer(&buffer);
 }
 
 static const guint8 *access_atlas(HvPainter *self, HvJob *job, HvLettering *lettering,

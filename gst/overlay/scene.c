@@ -55,8 +55,8 @@ static HvRect to_upright(const Scene *scene, HvRect rect) {
 
 /* Samples @source pixels at the centres of @length, of which the first @skipped are not drawn. */
 static HvScan scan_of(int source, int length, gint64 skipped, int step) {
-  gint64 span = (gint64)source * HV_ONE_TO_ONE;
-  return (HvScan){(u32)((2 * skipped + 1) * span / 2 / length), (u32)(span / length), step};
+  u64 rate = ((u64)source << 32) / length;
+  return (HvScan){skipped * rate + rate / 2, rate, step};
 }
 
 /* Adds @item as far as @rect of the frame is visible. Its source, a @view, is stretched over that.
@@ -147,7 +147,7 @@ static void append_word(const Scene *scene, Line *line, const char *text) {
 }
 
 static void append_space(const Scene *scene, Line *line) {
-  line->width += line->count ? scene->style->lettering->height / 4 : 0;
+  line->width += line->count ? scene->style->lettering->height / 3 : 0;
 }
 
 static void append_signs(const Scene *scene, Line *line, const char *text) {
@@ -210,7 +210,7 @@ static void add_label(Scene *scene, const HvObject *object, HvRect box) {
   int height = scene->style->lettering->height, both = second.count ? 2 * height : height;
   int y = box.y >= both ? box.y - both : MAX(MIN(box.y, scene->upright.height - both), 0);
   /* The first line touches the box. */
-  int first_y = y < box.y && box.y >= both ? box.y - height : y;
+  int first_y = box.y >= both ? box.y - height : y;
   add_line(scene, &first, box.x, first_y, ink_of(object), HV_OPAQUE);
   add_line(scene, &second, box.x, first_y == y ? y + height : y, HV_INK_BLACK, CLASSES_ALPHA);
 }
@@ -219,7 +219,7 @@ static void add_label(Scene *scene, const HvObject *object, HvRect box) {
 static void add_classes(Scene *scene) {
   g_autoptr(GArray) classes = hv_classes_collect(scene->frame, NULL);
   int height = scene->style->lettering->height, margin = height / 2;
-  int count = MIN((int)classes->len, MAX((scene->upright.height - margin) / MAX(height, 1), 1));
+  int count = MIN((int)classes->len, MAX((scene->upright.height - margin) / height, 1));
   int y = MAX(scene->upright.height - margin - count * height, 0);
   for (int i = 0; i < count; i++) {
     Line line = {0};

@@ -1,0 +1,20 @@
+overlay_dep = declare_dependency(
+  include_directories: include_directories('../video', '../inference'),
+  link_with: [video_support, inference_support],
+  dependencies: [video_deps, inference_dep],
+)
+overlay_support = static_library('overlay-support', 'results.c', dependencies: overlay_dep)
+
+foreach name, suites : {
+  'overlay-pixels': [],
+  'overlay-stream': [],
+  'overlay-text': ['threads'],
+}
+  program = executable(name, name + '.c',
+    link_with: overlay_support,
+    link_whole: tsan_glib,
+    export_dynamic: true,
+    dependencies: overlay_dep,
+  )
+  check_programs += {'name': name, 'program': program, 'suites': ['overlay'] + suites}
+endforeach
