@@ -104,7 +104,8 @@ static void add_shapes(GstBuffer *frame, Picture *picture, Rect visible) {
     objects[i] = add_object(frame, boxes[i], "thing", 0.5f, i + 1);
   add_mask(frame, layers[0].area, GST_VIDEO_FORMAT_GRAY8, 4, 3, ids);
   add_mask(frame, layers[1].area, GST_VIDEO_FORMAT_GRAY16_LE, 3, 2, wide);
-  relate(frame, objects[4], add_mask(frame, layers[2].area, GST_VIDEO_FORMAT_GRAY16_BE, 3, 2, wide));
+  relate(frame, objects[4],
+         add_mask(frame, layers[2].area, GST_VIDEO_FORMAT_GRAY16_BE, 3, 2, wide));
   for (guint i = 0; i < G_N_ELEMENTS(layers); i++)
     paint(picture, visible, layers[i]);
   for (guint i = G_N_ELEMENTS(boxes); i-- > 0;)
@@ -223,7 +224,8 @@ GST_END_TEST
 
 GST_START_TEST(every_back_end_gives_the_same_pixels)
 {
-  g_autoptr(GstHarness) own = harness_new("hipoverlay"), cpu = harness_new("hipoverlay backend=cpu");
+  g_autoptr(GstHarness) own = harness_new("hipoverlay"),
+                        cpu = harness_new("hipoverlay backend=cpu");
   g_autoptr(Picture) picture = picture_new(all_formats[__i__], 101, 67);
   g_autoptr(GstBuffer) frame = picture_buffer(picture);
   add_shapes(frame, picture, picture_bounds(picture));

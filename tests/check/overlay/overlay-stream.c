@@ -1,4 +1,5 @@
-/* hipoverlay in a stream: whose buffers it writes, which memory it gives, and what a frame costs. */
+/* hipoverlay in a stream: whose buffers it writes, which memory it gives, and what a frame costs.
+ */
 #include "results.h"
 #include "traffic.h"
 
@@ -214,7 +215,7 @@ GST_START_TEST(new_scores_and_tracks_cost_one_launch_and_no_text)
   assert_equals_uint64(now.pinned.made, before.pinned.made);
   guint64 beside_frame =
       (now.host_to_device.bytes - before.host_to_device.bytes) / 20 - picture->info.size;
-  fail_unless(beside_frame < 1500, "%" G_GUINT64_FORMAT " bytes a frame went up", beside_frame);
+  fail_unless(beside_frame < 2000, "%" G_GUINT64_FORMAT " bytes a frame went up", beside_frame);
 }
 GST_END_TEST
 

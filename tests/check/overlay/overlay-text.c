@@ -140,7 +140,8 @@ GST_START_TEST(very_long_text_is_cut_short)
   g_autoptr(GString) text = g_string_new("x");
   for (int i = 0; i < 500000; i++)
     g_string_append(text, __i__ ? "\xcc\x81" : "\xc3\x96");
-  g_autoptr(Picture) drawn = draw_label(harness, 800, (Rect){0, 50, 9, 9}, text->str, 1e38f, G_MAXUINT64);
+  g_autoptr(Picture) drawn =
+      draw_label(harness, 800, (Rect){0, 50, 9, 9}, text->str, 1e38f, G_MAXUINT64);
   Rect plate = drawn_area(drawn);
   fail_unless(plate.width > 100 && plate.width < 700 && plate.height < 25);
 }
