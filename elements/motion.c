@@ -117,7 +117,7 @@ static void gst_hip_motion_class_init(HvElementClass *klass) {
       klass,
       g_param_spec_int("threshold", "Threshold",
                        "By how many levels of 255 a spot may differ from the background", 1, 255,
-                       10, HV_PARAM_PLAYING),
+                       15, HV_PARAM_PLAYING),
       g_param_spec_double("min-area", "Minimum area",
                           "The least part of the picture that must change in one place", 0, 1,
                           0.0003, HV_PARAM_PLAYING),
