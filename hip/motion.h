@@ -88,9 +88,10 @@ HV_FN int hv_distance(int a, int b) {
 HV_FN void hv_cell_update(const HvMotionArgs *args, int index, HvCell cell, u32 sum) {
   int level = (int)hv_round(hv_clamp(fmaf((float)(int)sum, args->gain, args->bias), 0.0f, 255.0f));
   int background = hv_relight(args->light, cell.background), last = cell.last << 8;
-  int steady = hv_distance(last, background) > args->threshold << 8 ? cell.steady + 1 : 0;
+  int most = args->threshold << 8, pull = HV_MIN(HV_MAX(last - background, -most), most);
+  int steady = pull != last - background ? cell.steady + 1 : 0;
   int settles = args->restart | (steady >= HV_MOTION_SETTLE);
-  background = settles ? last : background + (last - background) / HV_MOTION_MEMORY;
+  background = settles ? last : background + pull / HV_MOTION_MEMORY;
   steady = settles | (2 * hv_distance(level, cell.last) > args->threshold) ? 0 : steady;
 
   HvCell next = {(u16)background, (u8)level, (u8)steady};

@@ -45,7 +45,7 @@ HvRect hv_track_predict(const HvTrack *track) {
   Box box = predicted_box(track);
   int corner[2];
   for (int i = 0; i < 2; i++)
-    corner[i] = (int)lrintf(hv_clamp(box.centre[i] - box.size[i] / 2, -0x1p30f, 0x1p30f));
+    corner[i] = (int)lrintf(hv_clamp(box.centre[i] - box.size[i] / 2, -0x1p31f, 0x1p30f));
   return (HvRect){corner[0], corner[1], track->box.width, track->box.height};
 }
 

@@ -159,7 +159,7 @@ GST_START_TEST(noise_and_a_fading_light_are_no_motion_and_hide_none)
     g_autoptr(Picture) now = relit(room, __i__ ? 1 - i * 0.02 : 1, __i__ ? 0 : 2 * i, 20);
     Rect block = {8 * (i - 20), 16, 40, 80};
     if (i < 20)
-      fail_unless_equals_int(show(harness, now).count, 0);
+      fail_unless(show(harness, now).count == 0, "Motion in frame %d", i);
     else
       expect_region(show_block(harness, now, block), block, 7);
   }

@@ -241,12 +241,14 @@ GST_START_TEST(a_parked_car_outside_the_regions_of_motion_keeps_its_track)
       harness_new("hipmotion ! hiptensorconvert regions=%s", __i__ ? "frame" : "motion");
   g_autoptr(GstHarness) harness = harness_new("hiptrack max-age=3");
   g_autoptr(Picture) room = room_new("GRAY8", 160, 48);
-  ask_for_rider(motion, (Image){.width = 8, .height = 8, .channels = 3}, FLOAT32);
+  gst_harness_set_sink_caps_str(
+      motion, "video/x-raw,tensors=(structure)[tensorgroups,hipvision-input=(/uniquelist){(GstCaps)"
+              "[tensor/strided,type=uint8,dims=<0,3,8,8>,tensor-id=hipvision-input]}]");
   announce(motion, room);
   announce(harness, room);
   const int end = __i__ ? 33 : 60;
   for (int i = 0; i <= end; i++) {
-    paint_gray(room, (Rect){8, 8, 16, 16}, i % 2 * 255);
+    paint_gray(room, (Rect){8, 8, 16, 16}, i ? 150 + i % 2 * 100 : 0);
     GstBuffer *frame = exchange(motion, picture_buffer(room));
     const Result *result = track(harness, detect(frame, &car, i <= 30 && (__i__ || i % 10 == 0)));
     fail_unless_equals_int(result->lost, i == end);
