@@ -15,7 +15,7 @@ add_project_arguments(
 
 # 1.28.1 loses a buffer's detection boxes when it copies the buffer.
 gst_version = '>= 1.28.3'
-gst_deps = [cc.find_library('m', required: false)]
+gst_deps = [cc.find_library('m', required: false), dependency('dl')]
 foreach name : ['', '-base', '-video', '-analytics', '-hip', '-cuda']
   gst_deps += dependency(f'gstreamer@name@-1.0', version: gst_version, include_type: 'system')
 endforeach

@@ -10,13 +10,27 @@ typedef struct {
   GstMapInfo map;   /* on the CPU */
 } Export;
 
+/* gst_buffer_map() would answer a failed download with a copy that fails in turn. */
+static gboolean map(GstBuffer *buffer, GstMapInfo *info, GstMapFlags flags, GError **error) {
+  g_autoptr(GstMemory) memory = gst_buffer_get_all_memory(buffer);
+  if (!memory || !gst_memory_map(memory, info, flags))
+    return hv_memory_explain(gst_buffer_peek_memory(buffer, 0), error);
+  gst_memory_ref(memory);
+  return TRUE;
+}
+
+static void unmap(GstMapInfo *info) {
+  g_autoptr(GstMemory) memory = info->memory;
+  if (memory)
+    gst_memory_unmap(memory, info);
+}
+
 static void delete_export(DLManagedTensorVersioned *managed) {
   Export *export = managed->manager_ctx;
   g_auto(HvVisit) visit = hv_visit_begin(export->device);
   if (export->reader)
     hv_memory_take_back(gst_buffer_peek_memory(export->data, 0), export->reader);
-  if (export->map.memory)
-    gst_buffer_unmap(export->data, &export->map);
+  unmap(&export->map);
   g_clear_pointer(&export->reader, hv_stream_unref);
   gst_buffer_unref(export->data);
   g_free(export);
@@ -47,21 +61,16 @@ static void *lend(Export *export, gpointer stream, GstHipVisionExportFlags flags
   return hv_memory_lend(gst_buffer_peek_memory(export->data, 0), export->reader, error);
 }
 
-static gboolean map(Export *export, GstMapFlags flags, GError **error) {
-  return gst_buffer_map(export->data, &export->map, flags) ||
-         hv_memory_explain(gst_buffer_peek_memory(export->data, 0), error);
-}
-
 static void *map_copy(Export *export, GError **error) {
   g_autoptr(GstBuffer) original = export->data;
   g_autoptr(GstAllocator) pool = hv_pool_new(NULL, 1);
-  gsize size = gst_buffer_get_size(original);
-  export->data = gst_buffer_new_allocate(pool, size, NULL);
-  if (map(export, GST_MAP_WRITE, error) &&
-      (gst_buffer_extract(original, 0, export->map.data, size) == size ||
-       hv_memory_explain(gst_buffer_peek_memory(original, 0), error)))
-    return export->map.data;
-  return NULL;
+  export->data = gst_buffer_new_allocate(pool, gst_buffer_get_size(original), NULL);
+  GstMapInfo from = {0};
+  if (map(original, &from, GST_MAP_READ, error) &&
+      map(export->data, &export->map, GST_MAP_WRITE, error))
+    memcpy(export->map.data, from.data, from.size);
+  unmap(&from);
+  return export->map.data;
 }
 
 static void *reach(Export *export, gpointer stream, GstHipVisionExportFlags flags, GError **error) {
@@ -69,7 +78,7 @@ static void *reach(Export *export, gpointer stream, GstHipVisionExportFlags flag
     return lend(export, stream, flags, error);
   if (flags & GST_HIP_VISION_EXPORT_COPY)
     return map_copy(export, error);
-  return map(export, GST_MAP_READ, error) ? export->map.data : NULL;
+  return map(export->data, &export->map, GST_MAP_READ, error) ? export->map.data : NULL;
 }
 
 DLManagedTensorVersioned *gst_hip_vision_tensor_to_dlpack(GstHipVisionTensor *tensor,

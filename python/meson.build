@@ -1,7 +1,7 @@
 python_feature = get_option('python').require(typelib.length() > 0,
   error_message: 'the Python package needs introspection',
 )
-python_host = import('python').find_installation(pure: false, required: python_feature)
+python_host = import('python').find_installation('python3', pure: false, required: python_feature)
 python_package = []
 if python_host.found() and python_host.dependency(required: python_feature).found()
   subdir('hipvision')

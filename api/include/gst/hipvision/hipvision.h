@@ -1,5 +1,5 @@
 /* The tensors and results of the hipvision elements, for applications. Call gst_init() first. Any
- * thread may call, and keeps the GPU that it had selected. Errors are in GStreamer's domains. */
+ * thread may call. Errors are in GStreamer's domains. */
 #pragma once
 
 #include <gst/hipvision/results.h>

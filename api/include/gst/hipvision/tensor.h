@@ -165,6 +165,7 @@ GST_HIP_VISION_API gconstpointer gst_hip_vision_tensor_get_data(GstHipVisionTens
  *
  * Like gst_hip_vision_tensor_get_data(), but the result holds the memory by itself. Call its
  * deleter, from any thread, as soon as the last work that reads it has been queued on @stream.
+ * Neither call changes which GPU the thread has selected.
  *
  * Returns: (type gpointer) (transfer none) (nullable): a DLPack tensor, or %NULL on error
  */

@@ -1,0 +1,5 @@
+c_compiler_version: ["14"]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.28"]
+python: ["3.13"]
+onnxruntime-cpp: ["1.24.2 *cpu"]
