@@ -2,13 +2,14 @@
 #pragma once
 
 #include "order.h"
+#include "parts.h"
 
 #define HV_ARGMAX_THREADS 256
 #define HV_ARGMAX_TILE_THREADS 128
 #define HV_ARGMAX_TILE_BYTES 16384
 
-/* The longest part of a strided axis: a narrow type's key and its place share a word. */
-#define HV_ARGMAX_STRIDED_PART 0x10000
+/* The longest slice of a strided axis: a narrow type's key and its place share a word. */
+#define HV_ARGMAX_SLICE 0x10000
 
 typedef struct {
   i64 key, index;
@@ -17,10 +18,9 @@ typedef struct {
 typedef struct {
   const u8 *from;
   u8 *to;
-  HvLeader *leaders; /* [outer, inner, parts], where the axis is cut into more than one part */
-  u32 *arrivals;     /* for each row that is cut: 0, to which the count of its parts returns */
+  HvParts parts; /* their scratch memory is HvLeader [outer, inner, parts] */
   i64 outer, length, inner;
-  i64 part_length; /* of a strided axis */
-  int parts;
+  int slices; /* of a strided part, each for other threads of its block */
+  i64 slice_length;
   int group; /* threads that share a contiguous part; or, with tiles, the rows of one */
 } HvArgmaxArgs;

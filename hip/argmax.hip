@@ -63,8 +63,8 @@ HV_FN HvLeader better(HvLeader a, HvLeader b) {
 }
 
 HV_FN void deliver(const HvArgmaxArgs *args, i64 output, int part, HvLeader leader) {
-  if (args->parts > 1)
-    args->leaders[output * args->parts + part] = leader;
+  if (args->parts.count > 1)
+    ((HvLeader *)args->parts.scratch)[output * args->parts.count + part] = leader;
   else
     hv_store(args->to, INDEX_SIZE, output, leader.index);
 }
@@ -75,30 +75,31 @@ HV_FN Key key_of(u64 bits) {
   return KEY(keys_of(chunk), 0);
 }
 
-/* One thread's way along a part of a strided axis, for @width neighbours. */
+/* One thread's way along a slice of a strided axis, for @width neighbours. */
 typedef struct {
   const u8 *from;
   i64 output, first;
   int part, count; /* 0 for a thread past the end */
 } Column;
 
-HV_FN Column find_column(const HvArgmaxArgs *args, int width) {
+HV_FN Column find_column(const HvArgmaxArgs *args, int width, int slices) {
+  u32 abreast = HV_ARGMAX_THREADS / slices, slice = threadIdx.x / abreast;
   u64 across = (u64)args->inner / width;
-  u64 thread = (u64)blockIdx.x * HV_ARGMAX_THREADS + threadIdx.x, line = thread / across;
-  i64 outer = args->parts > 1 ? line / args->parts : line, inner = (thread - line * across) * width;
-  int part = (int)(line - outer * args->parts);
-  i64 first = part * args->part_length;
+  u64 thread = (u64)blockIdx.x * abreast + threadIdx.x % abreast, line = thread / across;
+  i64 outer = args->parts.count > 1 ? line / args->parts.count : line,
+      inner = (thread - line * across) * width;
+  int part = (int)(line - outer * args->parts.count);
+  i64 first = ((i64)part * slices + slice) * args->slice_length;
+  i64 rest = outer < args->outer ? HV_MAX(args->length - first, 0) : 0;
   Column column = {args->from + ((outer * args->length + first) * args->inner + inner) * SIZE,
-                   outer * args->inner + inner, first, part,
-                   outer < args->outer ? (int)HV_MIN(args->part_length, args->length - first) : 0};
+                   outer * args->inner + inner, first, part, (int)HV_MIN(args->slice_length, rest)};
   return column;
 }
 
-/* A strided axis of any alignment: a thread for each output. */
+/* A strided axis of any alignment, or with few outputs: a thread for each output and slice. */
 HV_KERNEL(HV_ARGMAX_THREADS) argmax_columns(const HvArgmaxArgs args) {
-  Column column = find_column(&args, 1);
-  if (column.count == 0)
-    return;
+  __shared__ HvLeader leaders[HV_ARGMAX_THREADS];
+  Column column = find_column(&args, 1, args.slices);
   Best best = {0, 0};
   Key bits[2 * LOADS] = {0};
   HV_NO_UNROLL
@@ -111,7 +112,18 @@ HV_KERNEL(HV_ARGMAX_THREADS) argmax_columns(const HvArgmaxArgs args) {
         bits[i] = (Key)hv_load(column.from, SIZE, 0);
     }
   }
-  deliver(&args, column.output, column.part, leader_of(best, column.first));
+  HvLeader leader = leader_of(best, column.first);
+  u32 abreast = HV_ARGMAX_THREADS / args.slices;
+  if (args.slices > 1) {
+    leader.index = column.count > 0 ? leader.index : -1;
+    leaders[threadIdx.x] = leader;
+    __syncthreads();
+  }
+  if (threadIdx.x >= abreast || column.count == 0)
+    return;
+  for (int slice = 1; slice < args.slices; slice++)
+    leader = better(leader, leaders[slice * abreast + threadIdx.x]);
+  deliver(&args, column.output, column.part, leader);
 }
 
 #define RESULT_CHUNKS (ELEMENTS * INDEX_SIZE / HV_CHUNK) /* of a thread */
@@ -141,7 +153,7 @@ HV_FN void write_together(const HvArgmaxArgs *args, const Best *best) {
 
 /* A stride of whole chunks, as in segmentation: a thread follows a chunk of neighbours. */
 HV_KERNEL(HV_ARGMAX_THREADS) argmax_strided(const HvArgmaxArgs args) {
-  Column column = find_column(&args, ELEMENTS);
+  Column column = find_column(&args, ELEMENTS, 1);
   Best best[ELEMENTS] = {{0, 0}};
   HvChunk chunks[STRIDED_LOADS] = {{{0, 0, 0, 0}}};
   HV_NO_UNROLL
@@ -158,7 +170,7 @@ HV_KERNEL(HV_ARGMAX_THREADS) argmax_strided(const HvArgmaxArgs args) {
         chunks[i] = *(const HvChunk *)column.from;
     }
   }
-  if (args.parts == 1 && RESULT_CHUNKS > 0) {
+  if (args.parts.count == 1 && RESULT_CHUNKS > 0) {
     write_together(&args, best);
   } else if (column.count > 0) {
     HV_UNROLL
@@ -267,9 +279,9 @@ HV_FN HvLeader scan_chunks(const HvChunk *from, i64 count, int lane, int lanes) 
 /* The second stage, by a group of threads: from the leaders of the parts to the result. */
 HV_FN void settle(const HvArgmaxArgs *args, i64 output, int lane) {
   int present = output < args->outer * args->inner;
-  const volatile HvLeader *leaders = args->leaders + output * args->parts;
+  const volatile HvLeader *leaders = (HvLeader *)args->parts.scratch + output * args->parts.count;
   HvLeader leader = {0, -1};
-  for (int part = lane; present && part < args->parts; part += args->group) {
+  for (int part = lane; present && part < args->parts.count; part += args->group) {
     HvLeader other = {leaders[part].key, leaders[part].index};
     leader = better(leader, other);
   }
@@ -281,9 +293,8 @@ HV_FN void settle(const HvArgmaxArgs *args, i64 output, int lane) {
 /* A contiguous axis: a group of threads for each row. Or else several whole blocks, along
  * blockIdx.y, which sweep the row side by side, and of which the last to finish settles it. */
 HV_KERNEL(HV_ARGMAX_THREADS) argmax_rows(const HvArgmaxArgs args) {
-  __shared__ int is_last;
   int member = threadIdx.x & (args.group - 1);
-  int lane = blockIdx.y * args.group + member, lanes = args.parts * args.group;
+  int lane = blockIdx.y * args.group + member, lanes = args.parts.count * args.group;
   i64 row = (i64)blockIdx.x * (HV_ARGMAX_THREADS / args.group) + threadIdx.x / args.group;
   HvLeader leader = {0, -1};
   if (row < args.outer) {
@@ -301,15 +312,7 @@ HV_KERNEL(HV_ARGMAX_THREADS) argmax_rows(const HvArgmaxArgs args) {
   leader = lead_group(leader, args.group);
   if (row < args.outer && member == 0)
     deliver(&args, row, blockIdx.y, leader);
-  if (args.parts == 1)
-    return;
-  if (threadIdx.x == 0) {
-    __threadfence();
-    is_last = atomicInc(&args.arrivals[row], args.parts - 1) == (u32)args.parts - 1;
-    __threadfence();
-  }
-  __syncthreads();
-  if (is_last)
+  if (args.parts.count > 1 && hv_is_last_part(&args.parts, row))
     settle(&args, row, member);
 }
 

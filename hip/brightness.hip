@@ -9,18 +9,22 @@
  */
 typedef struct {
   u32 line, chunk;
+  int skew; /* elements by which it starts late */
 } Place;
 
-HV_FN Place find_place(const HvLines *lines, u32 index) {
-  u32 chunks = (u32)HV_DIV_UP((u64)lines->length, ELEMENTS);
+/* Each line has @spare chunks after its last. */
+HV_FN Place find_place(const HvLines *lines, u32 index, int spare) {
+  u32 chunks = (u32)HV_DIV_UP((u64)lines->length, ELEMENTS) + spare;
   u32 line = lines->count == 1 ? index >= chunks : index / chunks;
-  Place place = {line, index - line * chunks};
+  Place place = {line, index - line * chunks, 0};
   return place;
 }
 
 /* The bytes that the line has from @place on. */
 HV_FN i64 room_at(const HvLines *lines, Place place) {
-  return place.line < lines->count ? lines->length * SIZE - (i64)place.chunk * HV_CHUNK : 0;
+  return place.line < lines->count
+             ? (lines->length - place.skew) * SIZE - (i64)place.chunk * HV_CHUNK
+             : 0;
 }
 
 HV_FN int is_aligned(const HvLines *lines) {
@@ -34,7 +38,7 @@ HV_FN u32 bits_below(int element) {
 /* A bit for each element of the chunk that lies in the region. */
 HV_FN u32 inside_region(const HvBrightnessArgs *args, const HvLines *lines, Place place) {
   HvRect region = hv_line_levels(args, place.line).region;
-  u32 element = place.chunk * ELEMENTS, inside = 0, chroma = 0;
+  u32 element = place.chunk * ELEMENTS + place.skew, inside = 0, chroma = 0;
   int y = args->lines_are_images ? element / lines->row_length % args->height : place.line;
   HV_UNROLL
   for (int i = 0; i < 4; i++)
@@ -92,7 +96,8 @@ HV_FN HvChunk brighten_chunk(const HvBrightnessArgs *args, const Pattern *patter
 }
 
 #define AT(side, lines, place, chunks)                                                             \
-  ((lines)->side + (place).line * (lines)->side##_stride + (u64)(place).chunk * (chunks) * HV_CHUNK)
+  ((lines)->side + (place).line * (lines)->side##_stride +                                         \
+   ((u64)(place).chunk * HV_CHUNK + (place).skew * SIZE) * (chunks))
 
 /* Keeps the layout, and so may work in place. blockIdx.y is the plane. */
 HV_FN void keep_layout(const HvBrightnessArgs *args) {
@@ -102,7 +107,7 @@ HV_FN void keep_layout(const HvBrightnessArgs *args) {
   int plain = !args->partial && is_aligned(&lines);
   HV_UNROLL
   for (int i = 0; i < HV_BRIGHTNESS_CHUNKS; i++) {
-    places[i] = find_place(&lines, first + i * HV_BRIGHTNESS_THREADS);
+    places[i] = find_place(&lines, first + i * HV_BRIGHTNESS_THREADS, 0);
     plain &= places[i].line < lines.count && places[i].chunk < (u32)(lines.length / ELEMENTS);
   }
   /* Whole chunks that are all treated alike are loaded together. */
@@ -120,7 +125,7 @@ HV_FN void keep_layout(const HvBrightnessArgs *args) {
   }
   HV_NO_UNROLL
   for (int i = 0; i < HV_BRIGHTNESS_CHUNKS; i++) {
-    Place place = find_place(&lines, first + i * HV_BRIGHTNESS_THREADS);
+    Place place = find_place(&lines, first + i * HV_BRIGHTNESS_THREADS, 0);
     i64 room = room_at(&lines, place);
     if (room <= 0)
       return;
@@ -166,8 +171,17 @@ HV_FN void change_chunks(const HvBrightnessArgs *args, int to_planar, int plain,
 
 HV_FN void change_layout(const HvBrightnessArgs *args, int to_planar) {
   const HvLines *lines = args->lines;
-  Place place = find_place(lines, blockIdx.x * HV_BRIGHTNESS_THREADS + threadIdx.x);
+  Place place = find_place(lines, blockIdx.x * HV_BRIGHTNESS_THREADS + threadIdx.x, !to_planar);
   i64 room = room_at(lines, place);
+  /* Stores of 48 bytes are slow unless aligned, so the spare chunk takes the pixels before the
+   * first such address. 11 is the inverse of 3, modulo 16. */
+  if (!to_planar && place.line < lines->count) {
+    int head = (int)((0 - (u64)(lines->to + place.line * lines->to_stride)) / SIZE * 11 % ELEMENTS);
+    int is_spare = room <= 0;
+    place.chunk = is_spare ? 0 : place.chunk;
+    place.skew = is_spare ? 0 : head;
+    room = is_spare ? HV_MIN(head, lines->length) * SIZE : room_at(lines, place);
+  }
   if (!args->partial && room >= HV_CHUNK && is_aligned(lines) && is_aligned(lines + 1) &&
       is_aligned(lines + 2))
     change_chunks(args, to_planar, 1, place, room);

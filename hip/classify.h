@@ -2,10 +2,17 @@
 #pragma once
 
 #include "order.h"
+#include "parts.h"
 
-/* Of the block that takes a row of classes. */
-#define HV_ROW_MOST_THREADS 1024
-#define HV_ROW_THREADS(classes) ((classes) > 4096 ? HV_ROW_MOST_THREADS : 256)
+/* That a block settles at a time. A row is cut into parts only if it needs no more. */
+#define HV_CLASSIFY_PLACES 128
+
+/* Only a long row gains by being cut. A part then has a few classes for each thread, and the block
+ * that settles the row has a thread for each part. */
+#define HV_MOST_PARTS(classes)                                                                     \
+  ((classes) <= 16 * HV_ROW_THREADS                                                                \
+       ? 1                                                                                         \
+       : HV_MIN(HV_DIV_UP(classes, 4 * HV_ROW_THREADS), HV_ROW_THREADS))
 
 /* What turns a model's output into scores. */
 typedef enum {
@@ -25,6 +32,7 @@ typedef struct {
   HvScore *to; /* [rows, k], the best first */
   int classes, k;
   HvActivation activation;
+  HvParts parts;
 } HvClassifyArgs;
 
 /* Greater for a greater value, and then for a lower index. Never 0. */

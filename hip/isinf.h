@@ -3,8 +3,8 @@
 
 #include "values.h"
 
-#define HV_ISINF_THREADS 512
-#define HV_ISINF_CHUNKS 2 /* of 16 bytes, for each thread */
+#define HV_ISINF_THREADS 256
+#define HV_ISINF_CHUNKS 4 /* of 16 bytes, for each thread */
 
 typedef struct {
   const u8 *from;
@@ -14,8 +14,9 @@ typedef struct {
   int positive, negative, nan; /* 1 for each kind that is looked for */
 } HvIsinfArgs;
 
-HV_FN u32 hv_is_flagged(const HvIsinfArgs *args, HvType type, u64 bits) {
+HV_FN int hv_is_flagged(const HvIsinfArgs *args, HvType type, u64 bits) {
   u64 sign = 1ull << (8 * HV_TYPE_SIZE(type) - 1), infinity = HV_TYPE_INFINITY(type);
-  return (args->positive & (bits == infinity)) | (args->negative & (bits == (sign | infinity))) |
-         (args->nan & ((bits & ~sign) > infinity));
+  return ((args->positive != 0) & (bits == infinity)) |
+         ((args->negative != 0) & (bits == (sign | infinity))) |
+         ((args->nan != 0) & ((bits & ~sign) > infinity));
 }

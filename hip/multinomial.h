@@ -1,7 +1,8 @@
 /* Draws from the weights in each row of [rows, classes].
  *
- * Weights become integers, scaled by a power of two so that a row's greatest has 40 bits. Sums of
- * up to 2^24 are then exact in any order, and every back end draws the same class. */
+ * Weights become integers, scaled so that the greatest has 40 bits. Sums of up to 2^24 are then
+ * exact in any order, and every back end draws the same class. A long row is always cut into
+ * HV_MOST_PARTS() parts, each scaled by its own top, so that none waits for the others. */
 #pragma once
 
 #include "classify.h"
@@ -15,6 +16,7 @@ typedef struct {
   u64 seed, buffer;
   int classes, samples;
   HvWeights weights;
+  HvParts parts;
 } HvMultinomialArgs;
 
 /* The first two words of Philox4x32-10 as a fraction of 2^64, the first word being the upper. */
@@ -40,11 +42,13 @@ HV_FN u64 hv_draw(const HvMultinomialArgs *args, u32 row, u32 sample, u64 total)
   return u_high * total_high + (middle >> 32) + ((u_low * total_high + (u32)middle) >> 32);
 }
 
-/* The greatest of these in a row gives its top value, which is a NaN if any weight is negative. */
-HV_FN u64 hv_weight_rank(const u8 *row, HvType type, HvWeights weights, int index) {
-  float value = hv_load_float(row, type, index);
-  float floor = weights == HV_WEIGHTS_CDF && index > 0 ? hv_load_float(row, type, index - 1) : 0.0f;
-  return weights != HV_WEIGHTS_LOGITS && value < floor ? ~0ull : hv_rank(value, 0);
+/* The greatest of these in a row is its top. A NaN or a negative weight makes that infinite. */
+HV_FN float hv_checked_value(const u8 *row, HvType type, HvWeights weights, int index) {
+  float value = hv_load_float(row, type, index),
+        floor = weights == HV_WEIGHTS_LOGITS ? -HV_INFINITY : 0.0f;
+  if (weights == HV_WEIGHTS_CDF && index > 0)
+    floor = hv_load_float(row, type, index - 1);
+  return value >= floor ? value : HV_INFINITY;
 }
 
 HV_FN int hv_can_draw(HvWeights weights, float top) {
@@ -59,13 +63,39 @@ HV_FN u64 hv_quantise(float value, float top) {
   return mantissa << 16 >> HV_MIN(drop, 63);
 }
 
+HV_FN u64 hv_scaled(HvWeights weights, float value, float top) {
+  return weights == HV_WEIGHTS_LOGITS ? (u64)(hv_exp(value - top) * 0x1p39f)
+                                      : hv_quantise(value, top);
+}
+
 HV_FN u64 hv_weight(const u8 *row, HvType type, HvWeights weights, int index, float top) {
-  float value = hv_load_float(row, type, index);
-  if (weights == HV_WEIGHTS_LOGITS)
-    return hv_quantise(hv_exp(value - top), 1.0f);
+  u64 weight = hv_scaled(weights, hv_load_float(row, type, index), top);
   if (weights == HV_WEIGHTS_CDF && index > 0)
-    return hv_quantise(value, top) - hv_quantise(hv_load_float(row, type, index - 1), top);
-  return hv_quantise(value, top);
+    weight -= hv_quantise(hv_load_float(row, type, index - 1), top);
+  return weight;
+}
+
+/* A part's top, and its weights' sum on that scale: 0 unless hv_can_draw() from it. */
+typedef struct {
+  u64 sum;
+  float top;
+} HvPartSum;
+
+/* The sum on the scale of the row's @top. */
+HV_FN u64 hv_part_weight(HvWeights weights, HvPartSum part, float top) {
+  if (part.sum == 0)
+    return 0;
+  return (u64)((double)part.sum * ((double)hv_scaled(weights, part.top, top) /
+                                   (double)hv_scaled(weights, part.top, part.top)));
+}
+
+/* From a @target that fell into part @found of the rising @sums of hv_part_weight(), to one on the
+ * scale of that @part. */
+HV_FN u64 hv_target_in_part(const u64 *sums, int found, HvPartSum part, u64 target) {
+  u64 before = found > 0 ? sums[found - 1] : 0;
+  u64 scaled =
+      (u64)((double)(target - before) * ((double)part.sum / (double)(sums[found] - before)));
+  return HV_MIN(scaled, part.sum - 1);
 }
 
 /* The first of @count rising sums that exceeds @target. The last one does. */

@@ -28,6 +28,7 @@
     <file>order.h</file>
     <file>overlay.h</file>
     <file>overlay.hip</file>
+    <file>parts.h</file>
     <file>picture.h</file>
     <file>prelude.h</file>
     <file>resample.h</file>

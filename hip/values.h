@@ -5,6 +5,8 @@
 #include "prelude.h"
 #include "types.h"
 
+#define HV_INFINITY hv_bits_float(0x7f800000)
+
 typedef u16 HV_IN_BYTES HvStored16;
 typedef u32 HV_IN_BYTES HvStored32;
 typedef u64 HV_IN_BYTES HvStored64;

@@ -29,6 +29,8 @@ gboolean hv_job_init(HvJob *job, HvDevice *device, GError **error) {
 void hv_job_clear(HvJob *job) {
   g_clear_pointer(&job->uses, g_array_unref);
   gst_clear_object(&job->staging);
+  gst_clear_object(&job->scratch);
+  gst_clear_buffer(&job->arrivals);
   g_clear_pointer(&job->own, hv_stream_unref);
   g_clear_pointer(&job->borrowed, hv_stream_unref);
   g_clear_pointer(&job->last, hv_stream_unref);

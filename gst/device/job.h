@@ -11,7 +11,9 @@
 
 typedef struct {
   HvDevice *device;
-  HvStream *stream; /* of the work in hand; NULL before its first access, and on the CPU */
+  HvStream *stream;      /* of the work in hand; NULL before its first access, and on the CPU */
+  GstAllocator *scratch; /* these two are made by ops/scratch.c */
+  GstBuffer *arrivals;
   /* private */
   HvStream *own, *borrowed, *last;
   GstAllocator *staging;

@@ -3,7 +3,7 @@
 #include "device/kernel.h"
 #include "error.h"
 #include "ops/argmax-cpu.h"
-#include "ops/counter.h"
+#include "ops/scratch.h"
 
 /* Rows up to this size are read through shared memory, unless they are whole chunks. */
 #define MAX_TILED_ROW_BYTES (HV_ARGMAX_TILE_BYTES / HV_ARGMAX_TILE_THREADS)
@@ -14,13 +14,15 @@
 /* Of a contiguous row, that are worth a thread. */
 #define CHUNKS_EACH 8
 
+/* Of a strided axis. A block keeps a wave's worth of neighbours side by side. */
+#define SHORTEST_SLICE 16
+#define MOST_SLICES (HV_ARGMAX_THREADS / 32)
+
 typedef enum { COLUMNS, STRIDED, TILES, ROWS, PARTS, KERNELS } Kernel;
 
 struct HvArgmax {
   HvArgmaxSettings settings;
   hipFunction_t kernels[KERNELS];
-  GstAllocator *leaders;
-  GstBuffer *arrivals;
 };
 
 guint hv_argmax_axis(const HvArgmaxSettings *settings, const HvShape *from) {
@@ -69,13 +71,10 @@ HvArgmax *hv_argmax_new(HvDevice *device, const HvArgmaxSettings *settings, HvTy
       return NULL;
   }
   argmax->settings = *settings;
-  argmax->leaders = hv_pool_new(device, 1);
   return g_steal_pointer(&argmax);
 }
 
 void hv_argmax_free(HvArgmax *argmax) {
-  gst_clear_buffer(&argmax->arrivals);
-  gst_object_unref(argmax->leaders);
   g_free(argmax);
 }
 
@@ -87,39 +86,14 @@ static int group_for(gint64 items, int each) {
   return group;
 }
 
-/* How many parts of at least @shortest give the device enough to do, if each takes @threads. */
-static gint64 count_parts(const HvArgmaxArgs *args, const HvJob *job, gint64 threads,
-                          gint64 shortest) {
-  gint64 wanted = (gint64)job->device->multiprocessors * BUSY_THREADS / threads;
-  return MAX(MIN(wanted, args->length / shortest), 1);
-}
-
-/* The job keeps the memory until it ends. */
-static gboolean access_leaders(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, GError **error) {
-  g_autoptr(GstBuffer) leaders = gst_buffer_new_allocate(
-      argmax->leaders, args->outer * args->inner * args->parts * sizeof(HvLeader), NULL);
-  return (args->leaders = (HvLeader *)hv_job_access(job, leaders, HV_WRITE, error)) != NULL;
-}
-
-static gboolean access_arrivals(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, GError **error) {
-  gsize rows = (gsize)job->device->multiprocessors * BUSY_THREADS / HV_ARGMAX_THREADS;
-  if (!argmax->arrivals &&
-      !(argmax->arrivals = hv_zeros_new(job->device, rows * sizeof(u32), error)))
-    return FALSE;
-  return (args->arrivals = (u32 *)hv_job_access(job, argmax->arrivals, HV_READ_WRITE, error)) !=
-         NULL;
-}
-
 static gboolean launch_rows(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int size,
                             GError **error) {
-  args->group = group_for(args->length * size / 16, CHUNKS_EACH);
-  gint64 threads = args->outer * args->group;
-  args->parts =
-      (int)count_parts(args, job, threads, (gint64)HV_ARGMAX_THREADS * CHUNKS_EACH * 16 / size);
-  return (args->parts == 1 || (access_leaders(argmax, job, args, error) &&
-                               access_arrivals(argmax, job, args, error))) &&
-         hv_job_launch(job, argmax->kernels[ROWS],
-                       (HvGrid){HV_DIV_UP(threads, HV_ARGMAX_THREADS), args->parts, 1},
+  gint64 chunks = args->length * size / 16;
+  args->group = group_for(chunks, CHUNKS_EACH);
+  gint64 blocks = HV_DIV_UP(args->outer * args->group, HV_ARGMAX_THREADS);
+  return hv_parts_plan(&args->parts, job, args->outer, BUSY_THREADS / HV_ARGMAX_THREADS,
+                       chunks / HV_ARGMAX_THREADS / CHUNKS_EACH, sizeof(HvLeader), error) &&
+         hv_job_launch(job, argmax->kernels[ROWS], (HvGrid){blocks, args->parts.count, 1},
                        HV_ARGMAX_THREADS, args, error);
 }
 
@@ -130,20 +104,26 @@ static gboolean launch_threads(HvArgmax *argmax, HvJob *job, Kernel kernel, gint
                        args, error);
 }
 
+/* Wide loads leave few threads, so they serve only where the outputs or the bytes are many. */
 static gboolean launch_strided(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int size,
                                GError **error) {
-  Kernel kernel = args->inner * size % 16 ? COLUMNS : STRIDED;
-  gint64 outputs = args->outer * args->inner,
-         threads = outputs / (kernel == STRIDED ? 16 / size : 1);
-  args->part_length =
-      MIN(HV_DIV_UP(args->length, count_parts(args, job, threads, 32)), HV_ARGMAX_STRIDED_PART);
-  args->parts = (int)HV_DIV_UP(args->length, args->part_length);
-  args->group = group_for(args->parts, 1);
-  if (args->parts == 1)
-    return launch_threads(argmax, job, kernel, threads, args, error);
-  return access_leaders(argmax, job, args, error) &&
-         launch_threads(argmax, job, kernel, threads * args->parts, args, error) &&
-         launch_threads(argmax, job, PARTS, outputs * args->group, args, error);
+  gint64 busy = (gint64)job->device->multiprocessors * BUSY_THREADS;
+  gint64 outputs = args->outer * args->inner, chunks = outputs * size / 16;
+  gboolean wide = args->inner * size % 16 == 0 &&
+                  (chunks >= busy / 6 || chunks * args->length >= busy * SHORTEST_SLICE);
+  gint64 threads = wide ? chunks : outputs;
+  gint64 cuts = CLAMP(busy / threads, 1, HV_DIV_UP(args->length, SHORTEST_SLICE * (wide + 1)));
+  for (args->slices = 1; !wide && args->slices < MOST_SLICES && 2 * args->slices <= cuts;)
+    args->slices *= 2;
+  cuts -= cuts % args->slices;
+  args->slice_length = MIN(HV_DIV_UP(args->length, cuts), HV_ARGMAX_SLICE);
+  int parts = args->parts.count = (int)HV_DIV_UP(args->length, args->slice_length * args->slices);
+  args->group = group_for(parts, 1);
+  return (parts == 1 || (args->parts.scratch =
+                             hv_scratch_access(job, outputs * parts * sizeof(HvLeader), error))) &&
+         launch_threads(argmax, job, wide ? STRIDED : COLUMNS, threads * parts * args->slices, args,
+                        error) &&
+         (parts == 1 || launch_threads(argmax, job, PARTS, outputs * args->group, args, error));
 }
 
 static gboolean launch(HvArgmax *argmax, HvJob *job, HvArgmaxArgs *args, int size, GError **error) {
@@ -166,6 +146,6 @@ gboolean hv_argmax_run(HvArgmax *argmax, HvJob *job, const HvShape *shape, const
                        .inner = hv_shape_count(shape, axis + 1, shape->rank)};
   if (!job->device)
     hv_argmax_cpu(&argmax->settings, shape->type, &args);
-  return !job->device || args.outer == 0 ||
+  return !job->device || args.outer * args.inner == 0 ||
          launch(argmax, job, &args, HV_TYPE_SIZE(shape->type), error);
 }

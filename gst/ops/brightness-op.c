@@ -114,7 +114,8 @@ static gboolean launch(const HvBrightness *brightness, HvJob *job, const HvBrigh
   gboolean keeps_layout = kind->change == HV_SAME_LAYOUT;
   guint64 chunks = 0;
   for (int p = 0; p < kind->planes; p++)
-    chunks = MAX(chunks, (guint64)HV_DIV_UP(args->lines[p].length * HV_TYPE_SIZE(kind->type), 16) *
+    chunks = MAX(chunks, ((guint64)HV_DIV_UP(args->lines[p].length * HV_TYPE_SIZE(kind->type), 16) +
+                          (kind->change == HV_TO_PACKED)) *
                              args->lines[p].count);
   guint64 in_block = (guint64)HV_BRIGHTNESS_THREADS * (keeps_layout ? HV_BRIGHTNESS_CHUNKS : 1);
   return hv_job_launch(job, brightness->kernel,

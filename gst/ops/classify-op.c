@@ -2,8 +2,10 @@
 
 #include "device/kernel.h"
 #include "ops/cpu.h"
+#include "ops/scratch.h"
 
 #define LANES 8
+#define BLOCKS_EACH 32 /* for a multiprocessor, where rows are cut */
 
 gboolean hv_classify_init(HvClassify *classify, HvDevice *device, HvType type, GError **error) {
   classify->type = type;
@@ -51,15 +53,24 @@ HV_FN void classify_row(HvType type, const HvClassifyArgs *args, gint64 index) {
     args->to[index * args->k + place] = hv_score(args->activation, best[place], top, total);
 }
 
-HV_VECTORISED static void classify_on_cpu(HvType type, const HvClassifyArgs *args, gint64 row){
+HV_VECTORISED static void classify_on_cpu(HvType type, const HvClassifyArgs *args, gint64 row) {
 #define CLASSIFY(type) classify_row(type, args, row)
-    HV_WITH_TYPE(type, CLASSIFY)}
+  HV_WITH_TYPE(type, CLASSIFY)
+}
+
+static gboolean launch(hipFunction_t kernel, HvJob *job, HvClassifyArgs args, gint64 rows,
+                       GError **error) {
+  gint64 most = args.k <= HV_CLASSIFY_PLACES ? HV_MOST_PARTS(args.classes) : 1;
+  return hv_parts_plan(&args.parts, job, rows, BLOCKS_EACH, most, (args.k + 1) * sizeof(u64),
+                       error) &&
+         hv_job_launch(job, kernel, (HvGrid){rows, args.parts.count, 1}, HV_ROW_THREADS, &args,
+                       error);
+}
 
 gboolean hv_classify_run(const HvClassify *classify, HvJob *job, const HvClassifyArgs *args,
                          gint64 rows, GError **error) {
   if (job->device)
-    return hv_job_launch(job, classify->kernel, (HvGrid){rows, 1, 1}, HV_ROW_THREADS(args->classes),
-                         args, error);
+    return launch(classify->kernel, job, *args, rows, error);
   for (gint64 row = 0; row < rows; row++)
     classify_on_cpu(classify->type, args, row);
   return TRUE;

@@ -11,6 +11,7 @@ vectorised_sources += files(
   'isinf-op.c',
   'mask-op.c',
   'multinomial-op.c',
+  'scratch.c',
 )
 
 # Built for each level of the instruction set.

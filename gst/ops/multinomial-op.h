@@ -8,7 +8,7 @@
 
 typedef struct {
   HvType type;
-  hipFunction_t kernel;
+  hipFunction_t parts, kernel;
 } HvMultinomial;
 
 gboolean hv_multinomial_init(HvMultinomial *multinomial, HvDevice *device, HvType type,

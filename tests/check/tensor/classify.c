@@ -73,16 +73,20 @@ static void assert_row(const GstStructure *report, const Array *from, int row, i
 GST_START_TEST(seeded_rows_with_ties)
 {
   static const char *const activations[] = {"softmax", "sigmoid", "none"};
-  static const int sizes[][3] = {{2, 1, 3},    {70, 2, 1},    {9, 33, 33},   {3, 255, 5},
-                                 {5, 1000, 5}, {2, 1001, 70}, {2, 300, 300}, {2, 21843, 10}};
+  static const int sizes[][3] = {{2, 1, 3},    {70, 2, 1},     {9, 33, 33},   {3, 255, 5},
+                                 {5, 1000, 5}, {2, 1001, 70},  {2, 300, 300}, {2, 21843, 10},
+                                 {1, 9001, 3}, {1, 5000, 128}, {1, 5000, 129}};
   const char *activation = activations[__i__ % 3];
   GstHarness *harness = harness_new("hipclassify name=classify activation=%s", activation);
   g_autoptr(GRand) random = g_rand_new_with_seed(__i__);
   for (guint s = 0; s < G_N_ELEMENTS(sizes); s++) {
     g_autoptr(Array) from =
         array_new("%s <%d,%d>", types[FIRST_FLOAT_TYPE + __i__ / 3].name, sizes[s][0], sizes[s][1]);
+    /* In the first row, the best classes crowd into the shares of a few of a GPU's threads. */
     for (int i = 0; i < from->count; i++)
-      array_set(from, i, g_rand_int_range(random, -200, 200) / 16.0);
+      array_set(from, i,
+                g_rand_int_range(random, -200, 200) / 16.0 +
+                    (i < sizes[s][1] && i % 256 < 100 ? 30 : 0));
     g_object_set(harness_child(harness, "classify"), "top-k", sizes[s][2], NULL);
     g_autoptr(Array) passed = pass_array(harness, from);
     assert_same(passed, from, "the payload");

@@ -74,8 +74,9 @@ static void assert_draws(const Array *got, const Array *from, Input input, guint
 
 GST_START_TEST(draws_follow_the_documented_counters)
 {
-  static const int sizes[][3] = {{3, 1, 2},     {70, 2, 1},      {9, 31, 33},   {5, 256, 7},
-                                 {4, 257, 300}, {3, 1000, 4099}, {2, 4097, 64}, {2, 50257, 5}};
+  static const int sizes[][3] = {{3, 1, 2},     {70, 2, 1},    {9, 31, 33},
+                                 {5, 256, 7},   {4, 257, 300}, {3, 1000, 4099},
+                                 {2, 4097, 64}, {2, 50257, 5}, {2, 5001, 700}};
   static const char *const type_names[] = {"float32", "float16", "bfloat16", "float64"};
   Input input = __i__ % N_INPUTS;
   guint64 seed = G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) * __i__;
@@ -117,6 +118,29 @@ GST_START_TEST(weights_may_have_any_scale)
   g_autoptr(Array) whole = array_of("uint8 <1,4>", "255 0 1 200");
   g_autoptr(Array) got_whole = pass_array(harness, whole);
   assert_draws(got_whole, whole, PROBABILITIES, 0, 1);
+  harness_free(harness);
+}
+GST_END_TEST
+
+/* Whole stretches have no weight or next to none, and then one of those has a NaN. */
+GST_START_TEST(long_rows_with_uneven_weights)
+{
+  enum { CLASSES = 9000 };
+  static const double scales[] = {0, 1e-20, 1, 0, 1e-3, 0.3};
+  GstHarness *harness =
+      harness_new("hipmultinomial name=counter input=%s samples=300", input_names[__i__]);
+  g_autoptr(Array) from = array_new("float32 <1,%d>", CLASSES);
+  g_autofree double *weights = g_new(double, CLASSES);
+  for (int i = 0; i < CLASSES; i++)
+    weights[i] = scales[i * G_N_ELEMENTS(scales) / CLASSES] * (i % 7);
+  set_weights(from, 0, __i__, weights);
+  g_autoptr(Array) got = pass_array(harness, from);
+  assert_draws(got, from, __i__, 0, 0);
+
+  array_set(from, 10, NAN);
+  g_autoptr(Array) refused = pass_array(harness, from);
+  fail_unless(array_get(refused, 0) == -1 && array_get(refused, 299) == -1);
+  assert_invalid_rows(harness, 1);
   harness_free(harness);
 }
 GST_END_TEST
@@ -221,6 +245,7 @@ static void add_tests(TCase *tests) {
   tcase_add_test(tests, the_reference_gives_random123s_known_answers);
   tcase_add_loop_test(tests, draws_follow_the_documented_counters, 0, 4 * N_INPUTS);
   tcase_add_test(tests, weights_may_have_any_scale);
+  tcase_add_loop_test(tests, long_rows_with_uneven_weights, 0, N_INPUTS);
   tcase_add_test(tests, large_logits_do_not_overflow);
   tcase_add_loop_test(tests, passes_chi_square, 0, N_INPUTS);
   tcase_add_loop_test(tests, bad_rows_give_minus_one_and_are_counted, 0, N_INPUTS);
