@@ -9,6 +9,7 @@
 /* In shared memory, which the compiler knows that no store to the tensor changes. */
 __shared__ HvMapping own_mapping;
 #define MAPPING(args) own_mapping
+#define BLOCKS(usual) 6 /* what is read from there takes registers, which arguments do not */
 
 HV_FN void load_mapping(const HvConvertArgs *args) {
   if (threadIdx.x < sizeof own_mapping / 4)
@@ -20,6 +21,7 @@ HV_FN void load_mapping(const HvConvertArgs *args) {
 #else
 
 #define MAPPING(args) (args).mapping
+#define BLOCKS(usual) usual
 #define load_mapping(args)
 
 #endif
@@ -75,7 +77,8 @@ HV_FN void gather(const HvConvertArgs *args, const HvPlanes *planes, const HvFor
 #define ROWS HV_GATHER_ROWS(FILTER, ANTIALIAS)
 
 /* A thread for a few pixels of a column, which reads their taps itself. */
-HV_KERNEL_AT(HV_GATHER_WIDTH *HV_GATHER_HEIGHT, 8) convert_gather(const HvConvertArgs args) {
+HV_KERNEL_AT(HV_GATHER_WIDTH *HV_GATHER_HEIGHT, BLOCKS(8))
+convert_gather(const HvConvertArgs args) {
   const HvFormat format = FORMAT;
   load_mapping(&args);
   const HvAxis *across = &MAPPING(args).x[0], *down = &MAPPING(args).y[0];
@@ -241,7 +244,7 @@ HV_FN void sum_across(const Column *tile, const int *shift, const HvFormat *form
 }
 
 /* A block for each tile of outputs: down into shared memory with wide loads, then across. */
-HV_KERNEL_AT(HV_TILE_THREADS, 7) convert_tiles(const HvConvertArgs args) {
+HV_KERNEL_AT(HV_TILE_THREADS, BLOCKS(7)) convert_tiles(const HvConvertArgs args) {
   __shared__ Column tile[HV_TILE_SAMPLES + HV_TILE_SAMPLES / 8];
   const HvFormat format = FORMAT;
   load_mapping(&args);
