@@ -16,9 +16,9 @@ void hv_regions_add(GArray *rows, HvRect region) {
 
 static gboolean has_label(const HvObject *object, const GValue *labels) {
   guint count = gst_value_array_get_size(labels);
+  const char *name = count > 0 ? g_quark_to_string(hv_class_name(&object->class)) : NULL;
   for (guint i = 0; i < count; i++) {
-    if (g_strcmp0(g_value_get_string(gst_value_array_get_value(labels, i)),
-                  g_quark_to_string(object->class.label)) == 0)
+    if (g_strcmp0(g_value_get_string(gst_value_array_get_value(labels, i)), name) == 0)
       return TRUE;
   }
   return count == 0;

@@ -38,7 +38,8 @@ GST_START_TEST(an_empty_region_is_skipped_and_the_others_are_clipped)
 }
 GST_END_TEST
 
-/* Each row is also, bit for bit, what the property roi gives. */
+/* Each row is also what the property roi gives: bit for bit, unless a GPU's compiler has fused the
+ * two kernels' arithmetic differently. */
 static void check_drawn_case(GRand *random, const char *format, Conversion conversion,
                              gboolean against_roi) {
   static const char *const turns[] = {NULL, "rotate-90", "flip-rotate-0", "flip-rotate-270"};
@@ -84,7 +85,8 @@ GST_START_TEST(every_format_filter_and_fit)
                                .fit = i % N_FITS,
                                .filter = resizer / 2,
                                .like_opencv = resizer % 2};
-      check_drawn_case(random, all_formats[f], conversion, on_cpu || f < 8);
+      check_drawn_case(random, all_formats[f], conversion,
+                       on_cpu || (test_backend() == ON_SIMULATOR && f < 8));
     }
   }
 }
