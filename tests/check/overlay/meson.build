@@ -6,6 +6,7 @@ overlay_dep = declare_dependency(
 overlay_support = static_library('overlay-support', 'results.c', dependencies: overlay_dep)
 
 foreach name, suites : {
+  'nvr-job': [],
   'overlay-pixels': [],
   'overlay-stream': [],
   'overlay-text': ['threads'],
