@@ -2,6 +2,7 @@ library_sources += files(
   'batch.c',
   'graph.c',
   'lane.c',
+  'model-cache.c',
   'plan.c',
   'ports.c',
   'runner.c',

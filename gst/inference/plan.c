@@ -2,6 +2,7 @@
 
 #include "error.h"
 #include "inference/graph.h"
+#include "inference/model-cache.h"
 #include "model/onnx.h"
 
 typedef struct {
@@ -9,7 +10,8 @@ typedef struct {
   const HvPlanSpec *spec;
   char *failure;                 /* how its errors begin */
   HvJob job;                     /* whose own stream the runtime works on */
-  OrtSessionOptions *options[2]; /* with channels last, and without */
+  OrtSessionOptions *options[2]; /* for a first try, and for a plain one */
+  HvModelCache *cache;
   OrtRunOptions *run_options;
   OrtSession *session;
   OrtMemoryInfo *memory;
@@ -93,6 +95,7 @@ void hv_plan_free(HvPlan *public) {
   Plan *plan = (Plan *)public;
   const OrtApi *api = plan->spec->ort->api;
   release_session(plan);
+  g_clear_pointer(&plan->cache, hv_model_cache_close);
   g_clear_pointer(&plan->input, api->ReleaseValue);
   g_clear_pointer(&plan->memory, api->ReleaseMemoryInfo);
   g_clear_pointer(&plan->run_options, api->ReleaseRunOptions);
@@ -219,15 +222,13 @@ static gboolean warm_up(Plan *plan, GError **error) {
 }
 
 /* Makes the runtime's session, and runs it once, into outputs of its own. */
-static gboolean try_session(Plan *plan, gboolean channels_last, GError **error) {
+static gboolean try_session(Plan *plan, gboolean plain, GError **error) {
   const HvPlanSpec *spec = plan->spec;
   const HvOrt *ort = spec->ort;
-  OrtSessionOptions *options = plan->options[!channels_last];
-  HvShape shape = batch_of(&spec->row, plan->public.size);
-  g_autofree char *cache_key = g_strconcat(spec->model->checksum, hv_shape_text(&shape).text, NULL);
+  OrtSessionOptions *options = plan->options[plain];
   HvProviderSettings settings = {spec->provider, spec->device, plan->job.own,
-                                 g_strcanon(cache_key, G_CSET_a_2_z G_CSET_DIGITS, '-'),
-                                 channels_last};
+                                 !plain && plan->cache ? hv_model_cache_path(plan->cache) : NULL,
+                                 !plain && spec->provider == HV_PROVIDER_CUDA};
   release_session(plan);
   if (!hv_ort_add_provider(ort, options, &settings, error) ||
       !check(plan, ort->api->CreateSession(ort->env, spec->model->path, options, &plan->session),
@@ -239,6 +240,49 @@ static gboolean try_session(Plan *plan, gboolean channels_last, GError **error) 
   return ok;
 }
 
+/* CUDA is faster so, but has not every operator in that form. */
+static gboolean load_channels_last(Plan *plan, GError **error) {
+  g_autoptr(GError) refusal = NULL;
+  if (try_session(plan, FALSE, &refusal))
+    return TRUE;
+  GST_INFO("Without channels last, as %s", refusal->message);
+  return try_session(plan, TRUE, error);
+}
+
+static HvModelCache *open_cache(const Plan *plan) {
+  const HvPlanSpec *spec = plan->spec;
+  HvShape shape = batch_of(&spec->row, plan->public.size);
+  g_autofree char *name =
+      g_strjoin("-", hv_provider_name(spec->provider), spec->ort->version, spec->device->arch,
+                spec->model->checksum, hv_shape_text(&shape).text, NULL);
+  return hv_model_cache_open(g_strcanon(name, G_CSET_a_2_z G_CSET_DIGITS ".+", '-'));
+}
+
+/* A provider fails on a file that it cannot write, or that another release of it wrote. */
+static gboolean load_with_cache(Plan *plan, GError **error) {
+  const HvModel *model = plan->spec->model;
+  g_autoptr(GError) failure = NULL;
+  if (!(plan->cache = open_cache(plan)))
+    return try_session(plan, TRUE, error);
+  if (try_session(plan, FALSE, &failure)) {
+    /* What was compiled from a file that has just been replaced must not get the old one's name. */
+    g_autoptr(HvModel) now = hv_model_load(model->path, NULL);
+    if (now && g_str_equal(now->checksum, model->checksum))
+      hv_model_cache_seal(plan->cache);
+    return TRUE;
+  }
+  if (!hv_model_cache_has_files(plan->cache)) {
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return FALSE;
+  }
+  GST_WARNING("Without the cache, as %s", failure->message);
+  if (!try_session(plan, TRUE, error))
+    return FALSE;
+  hv_model_cache_discard(plan->cache);
+  g_clear_pointer(&plan->cache, hv_model_cache_close);
+  return TRUE;
+}
+
 gboolean hv_plan_load(HvPlan *public, GError **error) {
   Plan *plan = (Plan *)public;
   const HvPlanSpec *spec = plan->spec;
@@ -246,12 +290,9 @@ gboolean hv_plan_load(HvPlan *public, GError **error) {
   if (!check(plan, hv_ort_new_memory_info(spec->ort, spec->device, &plan->memory), error) ||
       !bind(plan, &public->input, &plan->input, FALSE, error))
     return FALSE;
-  /* CUDA is faster with channels last, but has not every operator in that form. */
-  g_autoptr(GError) refusal = NULL;
-  gboolean loaded = spec->provider == HV_PROVIDER_CUDA && try_session(plan, TRUE, &refusal);
-  if (refusal)
-    GST_INFO("Without channels last, as %s", refusal->message);
-  if (!loaded && !try_session(plan, FALSE, error))
+  if (!(spec->provider == HV_PROVIDER_CPU    ? try_session(plan, TRUE, error)
+        : spec->provider == HV_PROVIDER_CUDA ? load_channels_last(plan, error)
+                                             : load_with_cache(plan, error)))
     return FALSE;
   for (guint i = 0; i < spec->model->n_outputs; i++) {
     if (!bind_output(plan, i, error))

@@ -1,6 +1,5 @@
 #include "inference/runtime.h"
 
-#include "device/cache.h"
 #include "error.h"
 
 /* That of release 1.22, the first in which a load can be cancelled. */
@@ -165,9 +164,7 @@ gboolean hv_ort_add_provider(const HvOrt *ort, OrtSessionOptions *options,
     return TRUE;
 
   g_autofree char *device_id = g_strdup_printf("%d", settings->device->id);
-  g_autofree char *name = g_strjoin("-", hv_provider_name(provider), ort->version,
-                                    settings->device->arch, settings->cache_key, NULL);
-  g_autofree char *cache = provider == HV_PROVIDER_CUDA ? NULL : hv_cache_folder("models", name);
+  const char *cache = settings->cache;
   OrtStatus *status = api->SetIntraOpNumThreads(options, 1);
   if (!status && provider == HV_PROVIDER_MIGRAPHX)
     status = api->SessionOptionsAppendExecutionProvider(

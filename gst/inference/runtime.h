@@ -39,8 +39,8 @@ const char *hv_ort_advice(const HvDevice *device);
 typedef struct {
   HvProvider provider;
   HvDevice *device;
-  HvStream *stream;      /* for the providers that can work on ours */
-  const char *cache_key; /* names the folder for what is compiled */
+  HvStream *stream;  /* for the providers that can work on ours */
+  const char *cache; /* the folder for what is compiled, or NULL */
   gboolean channels_last;
 } HvProviderSettings;
 

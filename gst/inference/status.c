@@ -36,19 +36,18 @@ static void add_dependencies(GstPlugin *plugin) {
       "/etc/ld.so.cache:/dev/nvidiactl:/dev/kfd", NULL, GST_PLUGIN_DEPENDENCY_FLAG_NONE);
 }
 
-static const HvOrt *report_runtime(GstPlugin *plugin) {
+static void report_runtime(GstPlugin *plugin) {
   g_autoptr(GError) error = NULL;
   const HvOrt *ort = hv_ort_open(&error);
   if (!ort) {
     WARN("hipinference cannot run: %s", error->message);
-    return NULL;
+    return;
   }
   g_autofree char *providers = g_strjoinv(", ", ort->providers);
   INFORM("ONNX Runtime %s, with %s", ort->version, providers);
-  return ort;
 }
 
-static void report_gpu(GstPlugin *plugin, GstHipVendor vendor, int id, const HvOrt *ort) {
+static void report_gpu(GstPlugin *plugin, GstHipVendor vendor, int id) {
   g_autoptr(GError) error = NULL;
   HvDevice device;
   HvCompiler compiler;
@@ -63,6 +62,7 @@ static void report_gpu(GstPlugin *plugin, GstHipVendor vendor, int id, const HvO
   INFORM("%s (vendor=%s device-id=%d), with kernels compiled for %s by %s %d.%d", device.name,
          hv_vendor_name(vendor), id, device.arch,
          vendor == GST_HIP_VENDOR_NVIDIA ? "NVRTC" : "hiprtc", major, minor);
+  const HvOrt *ort = hv_ort_open(NULL);
   HvProvider provider = HV_PROVIDER_AUTO;
   if (ort && hv_ort_choose_provider(ort, &device, &provider, NULL) && provider == HV_PROVIDER_CPU)
     WARN("Models run on the CPU, as ONNX Runtime has no provider for %s. %s", device.name,
@@ -76,13 +76,13 @@ void hv_report_status(GstPlugin *plugin) {
   if (known == plugin)
     return;
   add_dependencies(plugin);
-  const HvOrt *ort = report_runtime(plugin);
   const GstHipVendor vendors[] = {GST_HIP_VENDOR_NVIDIA, GST_HIP_VENDOR_AMD};
   int gpus = 0;
   for (guint i = 0; i < G_N_ELEMENTS(vendors); i++) {
     for (int id = 0; id < hv_device_count(vendors[i]); id++, gpus++)
-      report_gpu(plugin, vendors[i], id, ort);
+      report_gpu(plugin, vendors[i], id);
   }
   if (gpus == 0)
     WARN("The elements run on the CPU: %s", hv_device_absence(GST_HIP_VENDOR_UNKNOWN));
+  report_runtime(plugin);
 }

@@ -14,3 +14,15 @@ foreach name : ['configs', 'labels', 'onnx', 'sharing']
     timeout: 120,
   )
 endforeach
+
+foreach name : ['caches', 'unknown-gpu']
+  test(name,
+    executable(f'test-@name@', f'@name@.c', kernel_sources,
+      c_args: '-DSANITIZED=@0@'.format((get_option('b_sanitize') not in ['', 'none']).to_int()),
+      dependencies: library_dep,
+    ),
+    protocol: 'tap',
+    suite: 'model',
+    timeout: 120,
+  )
+endforeach

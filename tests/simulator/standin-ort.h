@@ -4,7 +4,8 @@
  * the HIP simulator is loaded it also acts as a MIGraphX build: sessions with that provider take
  * tensors in simulated device memory, through Run() alone. Like the real provider it does not wait
  * for the caller's streams, and has finished when Run() returns. With STANDIN_ORT_CPU_ONLY in the
- * environment it does not list that provider. */
+ * environment it does not list that provider. With STANDIN_ORT_COMPILER=RELEASE it keeps a file in
+ * the provider's cache folder, and fails where it cannot write that, or finds another release's. */
 #pragma once
 
 #include <dlfcn.h>

@@ -109,6 +109,18 @@ static void release_session_options(OrtSessionOptions *options) {
   real->ReleaseSessionOptions(options);
 }
 
+/* Writes a file in place, or trusts the one that is there, as the real providers do. */
+static bool use_cache(const char *folder) {
+  const char *release = g_getenv("STANDIN_ORT_COMPILER");
+  if (!release || !*folder)
+    return true;
+  g_autofree char *path = g_build_filename(folder, "model.mxr", NULL);
+  g_autofree char *compiled = g_strdup_printf("%-1000000s", release), *found = NULL;
+  return g_file_get_contents(path, &found, NULL, NULL)
+             ? g_str_equal(found, compiled)
+             : g_file_set_contents_full(path, compiled, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL);
+}
+
 /* Loads from `path`, or from `model` if that is NULL. */
 static OrtStatus *load(const OrtEnv *env, const char *path, const void *model, size_t size,
                        const OrtSessionOptions *options, OrtSession **session) {
@@ -118,8 +130,10 @@ static OrtStatus *load(const OrtEnv *env, const char *path, const void *model, s
   if (note.id == 0)
     return real->CreateStatus(ORT_MODEL_LOAD_CANCELED, "the load was cancelled");
 
-  OrtStatus *status = path ? real->CreateSession(env, path, options, session)
-                           : real->CreateSessionFromArray(env, model, size, options, session);
+  OrtStatus *status = !use_cache(note.described.cache_dir)
+                          ? real->CreateStatus(ORT_FAIL, "the compiled model is of no use")
+                      : path ? real->CreateSession(env, path, options, session)
+                             : real->CreateSessionFromArray(env, model, size, options, session);
   control_set_session_state(note.id, status ? STANDIN_ORT_FAILED : STANDIN_ORT_ALIVE);
   if (!status)
     set_note(*session, &note);
