@@ -1,4 +1,4 @@
-library_sources += files(
+model_sources = files(
   'checksum.c',
   'config.c',
   'files.c',
@@ -14,3 +14,4 @@ library_sources += files(
   'transformers.c',
   'ultralytics.c',
 )
+library_sources += model_sources

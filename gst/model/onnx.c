@@ -8,6 +8,11 @@
 /* As deep as Protocol Buffers' own parser goes. */
 #define MAX_NESTING 100
 
+/* Protocol Buffers' limit, past which weights must be in files of their own. */
+#define MAX_MODEL_GIB 2
+#define MAX_WEIGHTS_GIB 64
+#define GIB(count) ((guint64)(count) << 30)
+
 /* By TensorProto.DataType. Those that HvType has carry its name for them. */
 /* clang-format off */
 static const char *const type_names[] = {
@@ -158,33 +163,40 @@ static void find_weight_files(HvProto message, Kind kind, guint depth, GPtrArray
   }
 }
 
-static gboolean add_weight_file(GChecksum *checksum, const char *model_path, const char *location,
-                                HvFiles *files, GError **error) {
+static GBytes *map_weights(const char *model_path, const char *location, HvFiles *files,
+                           GError **error) {
   g_auto(GStrv) parts = g_strsplit(location, "/", -1);
-  if (g_path_is_absolute(location) || g_strv_contains((const char *const *)parts, ".."))
-    return hv_fail(error, HV_ERROR_FILE,
-                   "%s keeps weights in %s, outside its own folder, which ONNX forbids", model_path,
-                   location);
+  if (g_path_is_absolute(location) || g_strv_contains((const char *const *)parts, "..")) {
+    hv_fail(error, HV_ERROR_FILE,
+            "%s keeps weights in %s, outside its own folder, which ONNX forbids", model_path,
+            location);
+    return NULL;
+  }
   g_autofree char *folder = g_path_get_dirname(model_path);
   g_autofree char *path = g_build_filename(folder, location, NULL);
-  g_autoptr(GBytes) bytes = hv_files_map(files, path, error);
-  if (!bytes) {
+  GBytes *bytes = hv_files_map(files, path, error);
+  if (!bytes)
     g_prefix_error(error, "%s keeps its weights in another file. ", model_path);
-    return FALSE;
-  }
-  hv_checksum_add(checksum, bytes);
-  return TRUE;
+  return bytes;
 }
 
 static gboolean take_checksum(HvModel *model, GBytes *bytes, GPtrArray *locations, HvFiles *files,
                               GError **error) {
   g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+  guint64 total = 0;
   hv_checksum_add(checksum, bytes);
   for (guint i = 0; i < locations->len; i++) {
-    if (g_hash_table_add(seen, locations->pdata[i]) &&
-        !add_weight_file(checksum, model->path, locations->pdata[i], files, error))
+    if (!g_hash_table_add(seen, locations->pdata[i]))
+      continue;
+    g_autoptr(GBytes) weights = map_weights(model->path, locations->pdata[i], files, error);
+    if (!weights)
       return FALSE;
+    total += g_bytes_get_size(weights);
+    if (total > GIB(MAX_WEIGHTS_GIB))
+      return hv_fail(error, HV_ERROR_FILE, "The weights of %s are past the limit of %d GiB",
+                     model->path, MAX_WEIGHTS_GIB);
+    hv_checksum_add(checksum, weights);
   }
   model->checksum = g_strdup(g_checksum_get_string(checksum));
   return TRUE;
@@ -216,6 +228,9 @@ gboolean hv_onnx_read(HvModel *model, HvFiles *files, GHashTable *metadata, GErr
     return FALSE;
   gsize size;
   const guint8 *data = g_bytes_get_data(bytes, &size);
+  if (size > GIB(MAX_MODEL_GIB))
+    return hv_fail(error, HV_ERROR_FILE, "%s has %zu bytes, past ONNX's limit of %d GiB",
+                   model->path, size, MAX_MODEL_GIB);
   gboolean damaged = FALSE;
   HvProto file = {data, data + size, &damaged};
 

@@ -15,7 +15,7 @@ static const Statistics clip = {{0.48145466, 0.4578275, 0.40821073},
                                 {0.26862954, 0.26130258, 0.27577711}};
 
 /* Pillow's numbers for its filters. */
-enum { NO_FILTER = -1, NEAREST = 0, BILINEAR = 2, BICUBIC = 3 };
+enum { NO_FILTER = -1, BILINEAR = 2, BICUBIC = 3 };
 static const char *const filter_names[] = {"nearest", "lanczos", "bilinear",
                                            "bicubic", "box",     "hamming"};
 
@@ -41,19 +41,19 @@ typedef struct {
 
 static const Processor processors[] = {
     {"ViT", " vit vit_msn vit_mae swin swinv2 ", 0, 224, 0, BILINEAR, &half, 0},
-    {"ConvNext", " convnext convnextv2 resnet regnet cvt ", SHORTEST | CONVNEXT, 384, 0, BILINEAR,
+    {"ConvNext", " convnext convnextv2 resnet regnet cvt ", SHORTEST | CONVNEXT, 384, 0, BICUBIC,
      &half, 0.875},
     {"Bit", " bit dinov2 focalnet ", SHORTEST | CROPS, 224, 224, BICUBIC, &clip, 0},
     {"CLIP", " clip ", SHORTEST | CROPS, 224, 224, BICUBIC, &clip, 0},
     {"Siglip", " siglip ", 0, 224, 0, BICUBIC, &half, 0},
     {"DeiT", " deit ", CROPS, 256, 224, BICUBIC, &half, 0},
-    {"Beit", " beit ", CROPS, 256, 224, BICUBIC, &half, 0},
+    {"Beit", " beit ", 0, 224, 224, BICUBIC, &half, 0},
     {"Levit", " levit ", SHORTEST | CROPS | ENLARGES, 224, 224, BICUBIC, &imagenet, 0.875},
     {"PoolFormer", " poolformer ", SHORTEST | CROPS | ENLARGES, 224, 224, BICUBIC, &imagenet, 0.9},
-    {"EfficientNet", " efficientnet ", TOP, 346, 289, NEAREST, &half, 0},
+    {"EfficientNet", " efficientnet ", TOP, 346, 289, BICUBIC, &half, 0},
     {"MobileNetV1", " mobilenet_v1 ", SHORTEST | CROPS, 256, 224, BILINEAR, &half, 0},
     {"MobileNetV2", " mobilenet_v2 ", SHORTEST | CROPS, 256, 224, BILINEAR, &half, 0},
-    {"MobileViT", " mobilevit mobilevitv2 ", SHORTEST | CROPS | RAW | FLIPS, 224, 256, BILINEAR,
+    {"MobileViT", " mobilevit mobilevitv2 ", SHORTEST | CROPS | RAW | FLIPS, 224, 256, BICUBIC,
      NULL, 0},
     {"Segformer", " segformer ", 0, 512, 0, BILINEAR, &imagenet, 0},
     {"Detr", " detr ", SHORTEST, 800, 0, BILINEAR, &imagenet, 0},

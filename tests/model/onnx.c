@@ -1,4 +1,7 @@
 /* Signatures and activations, and files that are no usable model. */
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "outcome.h"
 
 static void assert_shape(const HvModelPort *port, const char *expected) {
@@ -131,6 +134,29 @@ GST_START_TEST(no_file)
 }
 GST_END_TEST;
 
+static const char *const read_files[] = {"m.onnx", "m.data", "m.modelinfo", "labels.txt",
+                                         "preprocessor_config.json"};
+
+/* Reading any of these would take minutes, or never end. */
+GST_START_TEST(endless_or_huge_file)
+{
+  const char *path = read_files[__i__];
+  write_onnx("m.onnx", CLASSIFIER "weight w m.data");
+  write_text("m.data", "0");
+  write_text("m.modelinfo", "[modelinfo]\nlabels=labels.txt");
+  write_text("labels.txt", "cat");
+  write_text("preprocessor_config.json", "{}");
+  hv_model_unref(load_model("m.onnx"));
+  fail_if(truncate(path, G_GINT64_CONSTANT(1) << 40));
+  assert_model_refused("m.onnx", "past|limit of|iB");
+  g_autofree char *irregular = g_strconcat(path, "|not a regular file", NULL);
+  fail_if(unlink(path) || mkfifo(path, 0600));
+  assert_model_refused("m.onnx", irregular);
+  fail_if(unlink(path) || symlink("/dev/zero", path));
+  assert_model_refused("m.onnx", irregular);
+}
+GST_END_TEST;
+
 GST_START_TEST(damage_anywhere)
 {
   g_autoptr(GBytes) bytes = build_onnx(CLASSIFIER "weight w\nmeta names {0: 'a'}\nmeta stride 8");
@@ -185,6 +211,7 @@ static Suite *onnx_suite(void) {
   tcase_add_loop_test(tests, unusable_graph, 0, G_N_ELEMENTS(unusable));
   tcase_add_loop_test(tests, foreign_file, 0, G_N_ELEMENTS(foreign));
   tcase_add_test(tests, no_file);
+  tcase_add_loop_test(tests, endless_or_huge_file, 0, G_N_ELEMENTS(read_files));
   tcase_add_test(tests, damage_anywhere);
   tcase_add_loop_test(tests, real_model, 0, G_N_ELEMENTS(real));
   return suite;
