@@ -11,7 +11,7 @@ test_pytorch() {
   need_toolchain
   need_torch
   configure
-  compile_plugin
+  compile bindings
   use_real_hardware
   export HV_SHARED_DATA=$root/../shared/data
   exec "$environments/torch/bin/python" -B -m pytest -q -rs -p no:cacheprovider "$root/tests/pytorch" "$@"
