@@ -57,11 +57,11 @@ static int merit_of(const Option *option, const HvDetectArgs *args, const HvLabe
                       fills_grids(args, option->anchors);
   gboolean fits_labels =
       labels && (is_boxes || hv_labels_check_count(labels, option->classes, NULL));
-  gboolean fits_anchors =
-      is_boxes || option->across || is_dense == (option->format != HV_DETECT_DETR);
   gboolean is_usual = !labels && (is_boxes ? !is_dense : option->classes == COCO_CLASSES);
-  return 8 * fits_labels + 4 * fits_anchors + 2 * is_usual +
-         (is_boxes || option->anchors >= option->values);
+  gboolean is_long = is_boxes || option->anchors >= option->values;
+  gboolean fits_anchors =
+      is_boxes || option->across ? is_long : is_dense == (option->format != HV_DETECT_DETR);
+  return 8 * fits_labels + 4 * is_usual + 2 * fits_anchors + is_long;
 }
 
 static gboolean choose(Option *best, HvDetectFormat format, const HvDetectArgs *args,
