@@ -23,11 +23,13 @@ HV_FN HvChunk load_run(const u8 *from) {
 HV_FN void rank_slice(const HvDetectArgs *args, int row, int anchor, int slice, u64 *ranks) {
   const u8 *from = hv_column_at(args->scores, TYPE, row, anchor, 0);
   const i64 step = (ACROSS ? args->scores.value_step : 1) * HV_TYPE_SIZE(TYPE);
-  float best[RUN];
+  /* A sum, scaled so that it cannot overflow, shows a NaN, which no comparison does. */
+  float best[RUN], sums[RUN];
   int winner[RUN];
   HV_UNROLL
   for (int i = 0; i < RUN; i++) {
     best[i] = hv_bits_float(0xff800000);
+    sums[i] = 0.0f;
     winner[i] = 0;
   }
   for (int first = slice; first < args->classes; first += LOADS * SLICES) {
@@ -40,7 +42,8 @@ HV_FN void rank_slice(const HvDetectArgs *args, int row, int anchor, int slice, 
       HV_UNROLL
       for (int i = 0; i < RUN; i++) {
         float value = hv_decode(TYPE, hv_chunk_get(runs[load], HV_TYPE_SIZE(TYPE), i));
-        int leads = (value > best[i]) | (value != value);
+        int leads = value > best[i];
+        sums[i] = fmaf(value, 0x1p-30f, sums[i]);
         best[i] = leads ? value : best[i];
         winner[i] = leads ? HV_MIN(first + load * SLICES, args->classes - 1) : winner[i];
       }
@@ -48,7 +51,7 @@ HV_FN void rank_slice(const HvDetectArgs *args, int row, int anchor, int slice, 
   }
   HV_UNROLL
   for (int i = 0; i < RUN; i++)
-    ranks[i] = hv_rank(best[i], winner[i]);
+    ranks[i] = hv_rank(sums[i] != sums[i] ? sums[i] : best[i], winner[i]);
 }
 
 /* A block for each tile of candidates, in each row. */

@@ -1,7 +1,7 @@
 #include "results/objects.h"
 
 /* A GstAnalyticsODMtd has no room for its class's index, so it is related to an HvClass, which the
- * objects of that class share. Relations last where a crop drops objects and their ids change. */
+ * objects of that class share. Relations last in a copy, where ids may differ. */
 static const GstAnalyticsMtdImpl class_type = {.name = "hipvision-object-class"};
 static const GstAnalyticsMtdImpl batch_type = {.name = "hipvision-batch-objects"};
 

@@ -160,21 +160,18 @@ static void assert_written(const char *before, GstCaps *caps, GstBuffer *buffer,
 }
 
 #define THREE "0 0 8 8 1 7 | 16 16 32 32 0.75 3 | 40 8 60 40 0.5 9"
-#define FIRST "{index:7,score:1,box:[0,0,8,8],classes:[{index:0,label:a,score:0.5}]}"
+#define FIRST(box) "{index:7,score:1,box:[" box "],classes:[{index:0,label:a,score:0.5}]}"
 #define SECOND(box) "{index:3,score:0.75,box:[" box "]}"
 #define THIRD(box) "{index:9,score:0.5,box:[" box "],classes:[{index:1,label:b,score:1}]}"
-#define ALL "objects:[" FIRST "," SECOND("16,16,16,16") "," THIRD("40,8,20,32") "]}\n"
+#define ALL "objects:[" FIRST("0,0,8,8") "," SECOND("16,16,16,16") "," THIRD("40,8,20,32") "]}\n"
 
 GST_START_TEST(classes_land_on_their_objects_and_stay_there)
 {
   static const char *const ways[][3] = {
       {"identity", "", ALL},
       {"videoconvert", "videoconvert ! video/x-raw,format=RGB !", ALL},
-      /* The crop drops an object, and the next copy renumbers the others. */
-      {"videocrop",
-       "videocrop left=16 ! videoconvert ! video/x-raw,format=RGB ! videoscale ! "
-       "video/x-raw,width=96,height=96 !",
-       "objects:[" SECOND("0,32,32,32") "," THIRD("48,16,40,64") "]}\n"}};
+      {"videoscale", "videoscale ! video/x-raw,width=64,height=96 !",
+       "objects:[" FIRST("0,0,8,16") "," SECOND("16,32,16,32") "," THIRD("40,16,20,64") "]}\n"}};
   g_autoptr(GstElementFactory) needed = gst_element_factory_find(ways[__i__][0]);
   if (!needed) {
     skip_test("%s is not installed", ways[__i__][0]);
@@ -201,17 +198,26 @@ GST_START_TEST(classes_land_on_their_objects_and_stay_there)
   g_autoptr(GstBuffer) frame =
       pass_cascade(harness, detect_on_frame("float32 <1,3,6>", THREE), three);
   harness_free(harness);
-  assert_written(ways[__i__][1], gst_caps_from_string(GRAY), gst_buffer_copy_deep(frame),
-                 ways[__i__][2]);
+  /* In this copy every id is another. */
+  GstBuffer *copy = frame_new(NULL);
+  gst_analytics_relation_meta_add_tracking_mtd(gst_buffer_add_analytics_relation_meta(copy), 1, 0,
+                                               &object);
+  gst_buffer_copy_into(copy, frame, GST_BUFFER_COPY_META, 0, -1);
+  assert_written(ways[__i__][1], gst_caps_from_string(GRAY), copy, ways[__i__][2]);
 }
 GST_END_TEST
 
 GST_START_TEST(rows_of_a_payload_are_separate_images)
 {
   g_autoptr(Array) boxes = table_of("float32 <3,1,6>", "0 0 8 8 0.5 1 | 0 0 0 0 0 0 | 0 0 8 8 1 1");
-  assert_written("hipdetect format=boxes !", tensor_caps("float32 <3,1,6>"), array_to_buffer(boxes),
-                 "objects:[{index:1,score:0.5,box:[0,0,8,8]}]}\n\n"
-                 "objects:[{index:1,score:1,box:[0,0,8,8]}]}\n");
+  GstHarness *harness = harness_new("hipdetect format=boxes");
+  send_caps(harness, tensor_caps("float32 <3,1,6>"));
+  g_autoptr(GstBuffer) result = pass_buffer(harness, array_to_buffer(boxes));
+  assert_reported(harness, 0, "1=0.50@0,0-8,8");
+  assert_reported(harness, 1, "");
+  assert_reported(harness, 2, "1=1.00@0,0-8,8");
+  assert_attached(result, "1=0.50@0,0-8,8 1=1.00@0,0-8,8");
+  harness_free(harness);
 }
 GST_END_TEST
 

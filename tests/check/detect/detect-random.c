@@ -196,7 +196,7 @@ GST_START_TEST(random_tensors_match_the_reference)
                   ? CELLS
                   : 8 * g_rand_int_range(random, 12, 50) + __i__ / (2 * N_KINDS) % 2 * 3;
   c.classes = classes[__i__ % G_N_ELEMENTS(classes)];
-  c.most = test_backend() == ON_SIMULATOR ? 12 : g_rand_int_range(random, 1, 300);
+  c.most = g_rand_int_range(random, 1, 300);
   c.threshold = g_rand_int_range(random, 0, c.kind == SOFTMAX ? 2 : 12) / 16.0;
   c.iou = g_rand_int_range(random, 0, 5) / 8.0;
   c.any_class = g_rand_boolean(random);
@@ -214,10 +214,6 @@ GST_END_TEST
 
 GST_START_TEST(the_most_objects_are_given)
 {
-  if (test_backend() == ON_SIMULATOR) {
-    skip_test("a thousand rounds take the simulator too long");
-    return;
-  }
   g_autoptr(GRand) random = g_rand_new_with_seed(2);
   fail_unless(check(&(Case){ALONG, 16, 2, 8400, 20, 1000, 0, 0.75, FALSE}, random) > 5000);
 }
@@ -232,7 +228,7 @@ GST_END_TEST
 
 static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, random_tensors_match_the_reference, 0,
-                      (test_backend() == ON_SIMULATOR ? 3 : 20) * N_KINDS);
+                      (test_backend() == ON_SIMULATOR ? 4 : 20) * N_KINDS);
   tcase_add_test(tests, any_number_of_candidates_may_pass);
   tcase_add_test(tests, the_most_objects_are_given);
   tcase_add_test(tests, rows_may_take_several_launches);
