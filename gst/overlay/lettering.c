@@ -1,6 +1,5 @@
 #include "overlay/lettering.h"
 
-#include <gio/gio.h>
 #include <pango/pangocairo.h>
 
 #include "error.h"
@@ -24,9 +23,11 @@ static PangoContext *shared_context(void) {
   return context;
 }
 
-static gboolean has_fonts(void) {
+/* Any font stands in for one that is missing. */
+static gboolean has_font(const PangoFontDescription *description) {
   G_AUTO_LOCK(pango);
-  return g_list_model_get_n_items(G_LIST_MODEL(pango_context_get_font_map(shared_context()))) > 0;
+  g_autoptr(PangoFont) font = pango_context_load_font(shared_context(), description);
+  return font != NULL;
 }
 
 HvLettering *hv_lettering_new(const char *font, GError **error) {
@@ -39,7 +40,7 @@ HvLettering *hv_lettering_new(const char *font, GError **error) {
             HV_MAX_FONT_SIZE);
     return NULL;
   }
-  if (!has_fonts()) {
+  if (!has_font(description)) {
     hv_fail(error, HV_ERROR_MISSING,
             "Fontconfig finds no font for the labels. Install one, such as DejaVu Sans, or set "
             "draw=boxes+masks");
