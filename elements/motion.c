@@ -56,7 +56,7 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, G_GNUC_UNUSED GstCa
 }
 
 static void post_scene_change(HvElement *element, GstBuffer *frame) {
-  GstStructure *change = gst_structure_new("hipmotion-scene-change", "timestamp", G_TYPE_UINT64,
+  GstStructure *change = gst_structure_new("hipmotion-scene-change", "pts", G_TYPE_UINT64,
                                            GST_BUFFER_PTS(frame), NULL);
   gst_element_post_message(GST_ELEMENT(element),
                            gst_message_new_element(GST_OBJECT(element), change));

@@ -98,8 +98,10 @@ static void correct(HvKalman *axis, float place, float size) {
 /* No time passes for an object in plain sight where nothing moves. A hidden one moves on. */
 static void predict(HvTrack *track, const HvSighting *frame) {
   Box box = predicted_box(track);
+  float moving = moving_part(frame, box);
   track->object = -1;
-  if (frame->marks & HV_MOTION_WATCHED && track->misses == 0 && moving_part(frame, box) == 0)
+  track->is_outside = frame->marks & HV_MOTION_PARTIAL && moving < 0.5f;
+  if (frame->marks & HV_MOTION_WATCHED && track->misses == 0 && moving == 0)
     return;
   for (int i = 0; i < 2; i++)
     advance(&track->axes[i], box.size[i]);
@@ -112,6 +114,14 @@ static float score_of(const HvObject *object) {
 
 static gboolean same_class(const HvClass *a, const HvClass *b) {
   return a->label == b->label && (a->label || a->index == b->index);
+}
+
+/* Whether @object is what the edge of a region has left of the track's. */
+static gboolean is_piece(const HvTrack *track, const HvObject *object) {
+  if (!track->is_outside || track->misses > 0 || !same_class(&track->class, &object->class))
+    return FALSE;
+  Box whole = predicted_box(track), piece = box_of(object->box);
+  return intersection(whole, piece) >= 0.8f * area(piece) && area(piece) < 0.7f * area(whole);
 }
 
 /* A track as a round sees it. */
@@ -141,7 +151,7 @@ static float weigh(const Candidate *candidate, const HvObject *object, Box box,
   /* It may have stopped or turned since it was seen. */
   float unmoved = overlap(candidate->last, box) / 2;
   likeness = MAX(likeness, unmoved);
-  if (likeness < round->least_overlap)
+  if (likeness < round->least_overlap || is_piece(candidate->track, object))
     return 0;
   if (round->widened &&
       MAX(area(box), area(candidate->last)) > 3 * MIN(area(box), area(candidate->last)))
@@ -187,22 +197,25 @@ static void match(HvTracker *tracker, const GArray *objects, const Round *round,
   }
 }
 
-/* Whether the object is one that has a track already, under another class. */
-static gboolean is_double(const GArray *objects, const gboolean *taken, const HvObject *object) {
-  for (guint o = 0; o < objects->len; o++) {
-    const HvObject *other = &g_array_index(objects, HvObject, o);
-    if (taken[o] && !same_class(&other->class, &object->class) &&
-        overlap(box_of(other->box), box_of(object->box)) >= SAME_OBJECT)
+/* Whether @object has a track already: under another class, or as a whole. */
+static gboolean is_known(const HvTracker *tracker, const GArray *objects, const HvObject *object) {
+  for (guint t = 0; t < tracker->tracks->len; t++) {
+    const HvTrack *track = &g_array_index(tracker->tracks, HvTrack, t);
+    const HvObject *other =
+        track->object < 0 ? NULL : &g_array_index(objects, HvObject, track->object);
+    if (other ? !same_class(&other->class, &object->class) &&
+                    overlap(box_of(other->box), box_of(object->box)) >= SAME_OBJECT
+              : !track->ended && is_piece(track, object))
       return TRUE;
   }
   return FALSE;
 }
 
-static void start_tracks(HvTracker *tracker, const HvSighting *frame, gboolean *taken) {
+static void start_tracks(HvTracker *tracker, const HvSighting *frame, const gboolean *taken) {
   for (guint o = 0; o < frame->objects->len; o++) {
     const HvObject *object = &g_array_index(frame->objects, HvObject, o);
     if (taken[o] || score_of(object) < tracker->threshold ||
-        is_double(frame->objects, taken, object))
+        is_known(tracker, frame->objects, object))
       continue;
     HvTrack track = {.first_seen = frame->time, .class = object->class, .object = (int)o};
     Box box = box_of(object->box);
@@ -211,7 +224,6 @@ static void start_tracks(HvTracker *tracker, const HvSighting *frame, gboolean *
                                  .place_variance = squared(2 * PLACE_NOISE * box.size[i]),
                                  .speed_variance = squared(FIRST_SPEED * box.size[i])};
     g_array_append_val(tracker->tracks, track);
-    taken[o] = TRUE;
   }
 }
 
@@ -234,8 +246,7 @@ static void hit(HvTracker *tracker, HvTrack *track, const HvSighting *frame) {
 }
 
 static void miss(const HvTracker *tracker, HvTrack *track, const HvSighting *frame) {
-  if (frame->skipped ||
-      (frame->marks & HV_MOTION_PARTIAL && moving_part(frame, predicted_box(track)) < 0.5f))
+  if (frame->skipped || track->is_outside)
     return;
   track->ended |=
       ++track->misses >= (track->id ? tracker->max_age : MIN(tracker->max_age, TRIAL_MISSES));

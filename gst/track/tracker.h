@@ -24,6 +24,7 @@ typedef struct {
   gboolean ended;
   /* private */
   float lead;
+  gboolean is_outside; /* of the parts of this frame that a model saw, for the most part */
   HvKalman axes[2];
 } HvTrack;
 

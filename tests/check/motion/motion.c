@@ -218,8 +218,9 @@ GST_START_TEST(a_frame_on_the_device_costs_one_launch_and_stays_there)
   if (!has_hip_memory())
     return;
   const Rect block = {16, 8, 24, 24};
-  g_autoptr(GstHarness) harness = harness_new("hipupload ! video/x-raw(memory:HIPMemory) ! " MOTION
-                                              " ! hiptrack ! video/x-raw(memory:HIPMemory)");
+  g_autoptr(GstHarness) harness =
+      harness_new("hipupload ! video/x-raw(memory:HIPMemory) ! " MOTION " ! hiptrack");
+  gst_harness_set_sink_caps_str(harness, "video/x-raw(memory:HIPMemory)");
   g_autoptr(Picture) room = room_new("NV12", 64, 48);
   for (int i = 0; i < 3; i++)
     show(harness, room);

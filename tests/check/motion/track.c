@@ -233,10 +233,10 @@ GST_START_TEST(an_object_that_stands_still_for_a_minute_keeps_its_track_and_its_
 GST_END_TEST
 
 /* A flag never rests. The model sees the car on the frames that are looked at whole, until it has
- * gone: where only the flag is looked at, it is carried, and where all is, it is missed. */
+ * gone: where only the flag is looked at, it is carried, even if a piece of it is seen there. */
 GST_START_TEST(a_parked_car_outside_the_regions_of_motion_keeps_its_track)
 {
-  const Detection car = {{100, 20, 40, 20}, 0.9f, "car"};
+  const Detection car = {{30, 20, 80, 20}, 0.9f, "car"}, bumper = {{30, 20, 20, 20}, 0.5f, "car"};
   g_autoptr(GstHarness) motion =
       harness_new("hipmotion ! hiptensorconvert regions=%s", __i__ ? "frame" : "motion");
   g_autoptr(GstHarness) harness = harness_new("hiptrack max-age=3");
@@ -250,10 +250,14 @@ GST_START_TEST(a_parked_car_outside_the_regions_of_motion_keeps_its_track)
   for (int i = 0; i <= end; i++) {
     paint_gray(room, (Rect){8, 8, 16, 16}, i ? 150 + i % 2 * 100 : 0);
     GstBuffer *frame = exchange(motion, picture_buffer(room));
-    const Result *result = track(harness, detect(frame, &car, i <= 30 && (__i__ || i % 10 == 0)));
+    gboolean whole = __i__ || i % 10 == 0;
+    const Result *result =
+        track(harness, detect(frame, whole ? &car : &bumper, i <= 30 && (whole || i > 20)));
     fail_unless_equals_int(result->lost, i == end);
+    int last = result->objects - 1;
     if (i >= 10 && i <= 30)
-      fail_unless(result->objects == 1 && result->found[0].track == 1);
+      fail_unless(result->live == 1 && last >= 0 && result->found[last].track == 1 &&
+                  result->found[last].box.width == car.box.width);
   }
 }
 GST_END_TEST
