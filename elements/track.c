@@ -41,6 +41,7 @@ static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **err
   if (!hv_frame_layout_init(&layout, &element->info, buffer, error))
     return hv_element_refuse(buffer);
   buffer = gst_buffer_make_writable(buffer);
+  hv_tracks_make_room(tracker, buffer);
   g_autoptr(GArray) objects = hv_objects_collect(buffer);
   g_autoptr(GArray) motion = hv_motion_regions(buffer);
   if (objects->len > HV_MAX_TRACKED_OBJECTS) {

@@ -92,7 +92,7 @@ HV_FN void hv_cell_update(const HvMotionArgs *args, int index, HvCell cell, u32 
   int steady = pull != last - background ? cell.steady + 1 : 0;
   int settles = args->restart | (steady >= HV_MOTION_SETTLE);
   background = settles ? last : background + pull / HV_MOTION_MEMORY;
-  steady = settles | (2 * hv_distance(level, cell.last) > args->threshold) ? 0 : steady;
+  steady = (settles | (2 * hv_distance(level, cell.last) > args->threshold)) ? 0 : steady;
 
   HvCell next = {(u16)background, (u8)level, (u8)steady};
   HvCellView view = {(u8)level, (u8)((background + 128) >> 8)};

@@ -17,16 +17,16 @@ typedef struct {
   const guint *first;
   guint spares; /* the first of them */
   Column *columns;
-  double *profit; /* of each row: its edge's weight less its column's price */
-  guint *reached; /* columns, those that are done first */
-  guint search, n_reached;
+  double *profit;  /* of each row: its edge's weight less its column's price */
+  GArray *reached; /* the indices of columns, those that are done first */
+  guint search;
 } Solver;
 
 static void reach(Solver *solver, guint index, int row, double distance) {
   Column *column = &solver->columns[index];
   if (column->search != solver->search) {
     *column = (Column){column->price, INFINITY, column->row, .search = solver->search};
-    solver->reached[solver->n_reached++] = index;
+    g_array_append_val(solver->reached, index);
   }
   if (!column->done && distance + column->price < column->distance) {
     column->distance = distance + column->price;
@@ -41,17 +41,17 @@ static gboolean is_nearer(const Column *a, const Column *b) {
 
 static void add_row(Solver *solver, int start, int *choice) {
   Column *columns = solver->columns;
-  guint *reached = solver->reached, n_done = 0, last = 0;
+  guint n_done = 0, last = 0;
   double distance = 0;
   solver->search++;
-  solver->n_reached = 0;
+  g_array_set_size(solver->reached, 0);
   for (int row = start; row >= 0; row = columns[last].row) {
     double base = distance + solver->profit[row];
     reach(solver, solver->spares + row, row, base);
     for (guint e = solver->first[row]; e < solver->first[row + 1]; e++)
       reach(solver, solver->edges[e].column, row, base - solver->edges[e].weight);
-    guint nearest = n_done;
-    for (guint i = n_done + 1; i < solver->n_reached; i++)
+    guint *reached = (guint *)solver->reached->data, nearest = n_done;
+    for (guint i = n_done + 1; i < solver->reached->len; i++)
       nearest = is_nearer(&columns[reached[i]], &columns[reached[nearest]]) ? i : nearest;
     last = reached[nearest];
     reached[nearest] = reached[n_done];
@@ -62,7 +62,7 @@ static void add_row(Solver *solver, int start, int *choice) {
 
   solver->profit[start] = -distance;
   for (guint i = 0; i + 1 < n_done; i++) {
-    Column *column = &columns[reached[i]];
+    Column *column = &columns[g_array_index(solver->reached, guint, i)];
     column->price += distance - column->distance;
     solver->profit[column->row] -= distance - column->distance;
   }
@@ -76,8 +76,8 @@ static void add_row(Solver *solver, int start, int *choice) {
 void hv_assign(const HvEdge *edges, const guint *first, guint rows, guint columns, int *choice) {
   g_autofree Column *all = g_new(Column, columns + rows);
   g_autofree double *profit = g_new0(double, rows);
-  g_autofree guint *reached = g_new0(guint, columns + rows);
-  Solver solver = {edges, first, columns, all, profit, reached, 0, 0};
+  g_autoptr(GArray) reached = g_array_new(FALSE, FALSE, sizeof(guint));
+  Solver solver = {edges, first, columns, all, profit, reached, 0};
   for (guint i = 0; i < columns + rows; i++)
     all[i] = (Column){.row = -1};
   for (guint row = 0; row < rows; row++) {

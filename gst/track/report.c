@@ -3,12 +3,13 @@
 #include "video/geometry.h"
 
 /* A meta grows in steps of its first size, and copies its square of relations at each. So one that
- * is far too small for @more entries is moved into a larger one. */
-static GstAnalyticsRelationMeta *make_room(GstBuffer *frame, gsize more) {
+ * is far too small is moved into a larger one. */
+void hv_tracks_make_room(const HvTracker *tracker, GstBuffer *frame) {
+  gsize more = 2 * (gsize)tracker->tracks->len;
   GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(frame);
   gsize length = meta ? gst_analytics_relation_get_length(meta) : 0;
-  if (meta && more < 2 * length + 32)
-    return meta;
+  if (more <= (meta ? 4 * length + 32 : 0))
+    return;
   g_autoptr(GstBuffer) aside = gst_buffer_new();
   GstMetaTransformCopy all = {FALSE, 0, -1};
   GstMetaTransformFunction copy = GST_ANALYTICS_RELATION_META_INFO->transform_func;
@@ -16,12 +17,11 @@ static GstAnalyticsRelationMeta *make_room(GstBuffer *frame, gsize more) {
     copy(aside, (GstMeta *)meta, frame, _gst_meta_transform_copy, &all);
     gst_buffer_remove_meta(frame, (GstMeta *)meta);
   }
-  GstAnalyticsRelationMetaInitParams room = {length + more, 128 * (length + more)};
-  GstAnalyticsRelationMeta *larger = gst_buffer_add_analytics_relation_meta_full(frame, &room);
+  GstAnalyticsRelationMetaInitParams room = {length + more + 1, 128 * (length + more + 1)};
+  gst_buffer_add_analytics_relation_meta_full(frame, &room);
   if (meta)
     copy(frame, (GstMeta *)gst_buffer_get_analytics_relation_meta(aside), aside,
          _gst_meta_transform_copy, &all);
-  return larger;
 }
 
 void hv_tracks_attach(const HvTracker *tracker, const GArray *objects, HvRect visible,
@@ -41,7 +41,7 @@ void hv_tracks_attach(const HvTracker *tracker, const GArray *objects, HvRect vi
   if (n_reported == 0)
     return;
 
-  GstAnalyticsRelationMeta *meta = make_room(frame, n_reported + n_carried + 1);
+  GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(frame);
   hv_objects_attach(carried, n_carried, frame);
   for (guint t = 0, c = 0; t < tracker->tracks->len; t++) {
     const HvTrack *track = &tracks[t];

@@ -190,7 +190,7 @@ static void match(HvTracker *tracker, const GArray *objects, const Round *round,
   g_autofree int *choice = g_new(int, objects->len);
   hv_assign((HvEdge *)edges->data, first, objects->len, count, choice);
   for (guint o = 0; o < objects->len; o++) {
-    if (choice[o] >= 0) {
+    if ((guint)choice[o] < count) {
       candidates[choice[o]].track->object = (int)o;
       taken[o] = TRUE;
     }
