@@ -109,12 +109,9 @@ static gboolean suppress(const HvDetect *detect, HvJob *job, const HvSuppressArg
 }
 
 /* The totals follow the survivors of all groups. */
-static gboolean place_results(HvSuppressArgs *args, guint8 *results, int groups) {
-  if (!results)
-    return FALSE;
+static void place_results(HvSuppressArgs *args, guint8 *results, int groups) {
   args->survivors = (HvCandidate *)results;
   args->totals = (HvTally *)(args->survivors + (gsize)groups * args->most);
-  return TRUE;
 }
 
 GArray *hv_detect_run(HvDetect *detect, HvJob *job, const HvReading *reading, const HvWayBack *ways,
@@ -131,9 +128,12 @@ GArray *hv_detect_run(HvDetect *detect, HvJob *job, const HvReading *reading, co
                          .most = MIN(detect->most, args.contest.group_rows * args.contest.anchors)};
   g_autoptr(GstBuffer) results = gst_buffer_new_allocate(
       detect->pool, groups * (last.most * sizeof(HvCandidate) + sizeof(HvTally)), NULL);
+  guint8 *to = NULL;
   gboolean ok = access_inputs(detect, job, reading, &args, scores, boxes, error) &&
                 access_contest(detect, job, &args.contest, reading->rows, groups, error) &&
-                place_results(&last, hv_job_access(job, results, HV_WRITE_TO_HOST, error), groups);
+                (to = hv_job_access(job, results, HV_WRITE_TO_HOST, error));
+  if (ok)
+    place_results(&last, to, groups);
   last.contest = args.contest;
   ok = ok && find_candidates(detect, job, reading, &args, ways, error) &&
        suppress(detect, job, &last, groups, error);

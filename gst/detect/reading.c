@@ -72,13 +72,14 @@ static gboolean choose(Option *best, HvDetectFormat format, const HvDetectArgs *
                             {HV_DETECT_YOLOX, .first_score = 5},
                             {HV_DETECT_DETR, .first_score = has_boxes ? 0 : 4},
                             {HV_DETECT_BOXES, .first_score = 4}};
+  gint64 lines = shape->dims[shape->rank == 3], columns = shape->dims[shape->rank == 3 ? 2 : 1];
   HvDetectFormat rival = HV_DETECT_AUTO;
   *best = (Option){.merit = -1};
   for (guint i = 0; i < G_N_ELEMENTS(options); i++) {
     Option option = options[i];
     gboolean is_boxes = option.format == HV_DETECT_BOXES;
-    option.anchors = shape->dims[shape->rank - 2 + option.across];
-    option.values = shape->dims[shape->rank - 1 - option.across];
+    option.anchors = option.across ? columns : lines;
+    option.values = option.across ? lines : columns;
     option.classes = (is_boxes ? 1 : option.values - option.first_score) -
                      (args->activation == HV_ACTIVATION_SOFTMAX);
     if ((format != HV_DETECT_AUTO && format != option.format) || option.classes < 1 ||
