@@ -71,14 +71,22 @@ need_kernel_compilers() {
   fi
 }
 
+has_nvidia_gpu() {
+  [[ -e /dev/nvidiactl || -e /dev/dxg ]] && find_library libcuda.so.1 >/dev/null
+}
+
+has_amd_gpu() {
+  [[ -e /dev/kfd ]]
+}
+
 need_gpu_runtimes() {
   local path
-  if path=$(find_library libcuda.so.1) && [[ -e /dev/nvidiactl || -e /dev/dxg ]]; then
-    expose driver "$path"
+  if has_nvidia_gpu; then
+    expose driver "$(find_library libcuda.so.1)"
     need_cuda_library cudart
     need_cuda_library nvrtc
   fi
-  if [[ -e /dev/kfd ]]; then
+  if has_amd_gpu; then
     if path=$(find_library libamdhip64.so); then
       [[ $path != "${ROCM_PATH:-/opt/rocm}"/* ]] || prepend LD_LIBRARY_PATH "${path%/*}"
     elif [[ $(uname -m) == x86_64 && $(find_conda) ]]; then
@@ -88,17 +96,33 @@ need_gpu_runtimes() {
   fi
 }
 
-# A build of ONNX Runtime with a GPU provider wins over the environment's, which has only the CPU's.
-choose_onnxruntime() {
+# Prints the library of a build of ONNX Runtime for this machine's GPU: the machine's own, or else a
+# package's. Prints nothing where there is none.
+find_gpu_onnxruntime() {
   local path provider
-  [[ ! ${GST_HIPVISION_ONNXRUNTIME:-} ]] || return 0
   for provider in cuda migraphx; do
-    if path=$(find_library libonnxruntime_providers_$provider.so) &&
-      path=$(LD_LIBRARY_PATH=${path%/*} find_library libonnxruntime.so.1); then
-      export GST_HIPVISION_ONNXRUNTIME=$path
-      return
-    fi
+    path=$(find_library libonnxruntime_providers_$provider.so) &&
+      LD_LIBRARY_PATH=${path%/*} find_library libonnxruntime.so.1 && return
   done
-  path=$(pkg-config --variable=libdir gstreamer-1.0)/libonnxruntime.so.1
+  [[ $(uname -m) == x86_64 ]] || return 0
+  if has_nvidia_gpu && [[ $(find_conda) ]]; then
+    # The package does not ask for the CUDA libraries that it links to.
+    need_environment onnxruntime-cuda 'onnxruntime-cpp=1.26.0=*cuda*' cudnn=9 \
+      cuda-{cudart,nvrtc} libcu{blas,fft,rand}
+    echo "$environments/onnxruntime-cuda/lib/libonnxruntime.so.1"
+  elif has_amd_gpu && find_library libmigraphx_c.so.3 >/dev/null &&
+    find_library libamdhip64.so.7 >/dev/null; then
+    need_python_packages migraphx --no-deps --target "$venv/groups/migraphx"
+    echo "$venv/groups/migraphx/onnxruntime/capi"/libonnxruntime.so.1.*
+  fi
+}
+
+# The environment's build has only the CPU's provider, and so comes last.
+choose_onnxruntime() {
+  local found path
+  [[ ! ${GST_HIPVISION_ONNXRUNTIME:-} ]] || return 0
+  # An installation that fails, as under an old driver, says why and ends only this search.
+  mapfile -t found < <(find_gpu_onnxruntime)
+  path=${found[0]:-$(pkg-config --variable=libdir gstreamer-1.0)/libonnxruntime.so.1}
   [[ ! -e $path ]] || export GST_HIPVISION_ONNXRUNTIME=$path
 }
