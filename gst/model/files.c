@@ -134,5 +134,11 @@ char *hv_files_read_text(HvFiles *files, const char *path, GError **error) {
     return NULL;
   }
   gsize mark = starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0;
-  return g_strndup(data + mark, size - mark);
+  char *text = g_malloc(size + 1), *end = text;
+  for (gsize i = mark; i < size; i++) {
+    if (data[i] != '\n' || i == 0 || data[i - 1] != '\r')
+      *end++ = data[i] == '\r' ? '\n' : data[i];
+  }
+  *end = '\0';
+  return text;
 }

@@ -21,7 +21,8 @@ gboolean hv_files_exists(HvFiles *files, const char *path);
 /* Refuses all but a regular file with content of its own. */
 GBytes *hv_files_map(HvFiles *files, const char *path, GError **error);
 
-/* Valid UTF-8 without a byte order mark, from UTF-8 or from UTF-16 that has one. */
+/* Valid UTF-8 without a byte order mark, from UTF-8 or from UTF-16 that has one. Its lines end in
+ * a line feed alone. */
 char *hv_files_read_text(HvFiles *files, const char *path, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HvFiles, hv_files_free)

@@ -59,8 +59,8 @@ static GArray *split(const char *path, char *text, GError **error) {
   g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
   gboolean first = TRUE;
   for (char *rest = g_strchomp(text); *rest;) {
-    char *start = rest, *end = rest + strcspn(rest, "\r\n");
-    rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+    char *start = rest, *end = rest + strcspn(rest, "\n");
+    rest = end + (*end != '\0');
     *end = '\0';
     if (lines->len > 2 * HV_MAX_LABELS) {
       hv_fail(error, HV_ERROR_FILE, "%s is past the limit of %d labels", path, HV_MAX_LABELS);
@@ -98,6 +98,23 @@ static Kind decide_form(const GArray *lines) {
   if (count[WITH_ID] > others && (others + count[REMARK] == 0 || ids_count_up(lines)))
     return WITH_ID;
   return NAME;
+}
+
+/* Whether all lines but a heading end in a cell with a number, which counts up. */
+static gboolean ids_come_last(const GArray *lines) {
+  guint64 previous = 0;
+  for (guint i = 1; i < lines->len; i++) {
+    const char *text = g_array_index(lines, Line, i).text, *cell = text + strlen(text);
+    while (cell > text && !strchr(",;\t", cell[-1]))
+      cell--;
+    guint64 id;
+    if (cell == text ||
+        !g_ascii_string_to_unsigned(cell + strspn(cell, " "), 10, 0, i + 1, &id, NULL) ||
+        (i > 1 && id != previous + 1))
+      return FALSE;
+    previous = id;
+  }
+  return lines->len > 1;
 }
 
 /* Drops empty cells at the end, and undoes CSV quoting if the rest is one quoted cell. */
@@ -139,6 +156,11 @@ gboolean hv_labels_add_lines(HvLabels *labels, const char *path, char *text, GEr
   if (!lines)
     return FALSE;
   Kind form = decide_form(lines);
+  if (form == NAME && ids_come_last(lines))
+    return hv_fail(error, HV_ERROR_FILE,
+                   "%s has ids after its names. Put them first; or, if the numbers are part of the "
+                   "names, write a JSON list",
+                   path);
   for (guint i = 0; i < lines->len; i++) {
     if (!add_line(labels, form, &g_array_index(lines, Line, i), error)) {
       g_prefix_error(error, "%s:%u: ", path, i + 1);

@@ -50,7 +50,8 @@ gboolean hv_labels_check_count(const HvLabels *labels, gint64 classes, GError **
   if (labels->has_ids && labels->count == classes)
     hint = ". Ids count from 0; if the numbers are part of the names, write a JSON list";
   else if (span == classes + 1)
-    hint = ". If the first label is a background class that the model lacks, remove it";
+    hint =
+        ". If the first label is a heading, or a background class that the model lacks, remove it";
   else if (span == classes - 1)
     hint = ". If the model has a background class, add a label for it";
   return hv_fail(error, HV_ERROR_SETTINGS,

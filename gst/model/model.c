@@ -94,13 +94,14 @@ static char *find_config(const char *model_path, const char *name, HvFiles *file
 }
 
 /* Any program may own a file named config.json, so a fault in one counts only if the file shows a
- * sign of being a model's. */
-static JsonNode *read_general_config(const char *path, HvFiles *files, GError **error) {
+ * sign of being a model's; or if it shows nothing, and is @needed. */
+static JsonNode *read_general_config(const char *path, gboolean needed, HvFiles *files,
+                                     GError **error) {
   g_autoptr(GError) cause = NULL;
   g_autofree char *text = hv_files_read_text(files, path, &cause);
   JsonNode *root = text ? hv_json_parse(path, text, &cause) : NULL;
   const char *signs = "\"(pretrained_cfg|crop_pct|label_names|id2label|model_type)\"";
-  if (cause && text && g_regex_match_simple(signs, text, 0, 0))
+  if (cause && (text ? g_regex_match_simple(signs, text, 0, 0) : needed))
     g_propagate_error(error, g_steal_pointer(&cause));
   else if (cause)
     GST_WARNING("Ignoring a config: %s", cause->message);
@@ -111,8 +112,9 @@ static gboolean read_configs(HvModel *model, HvFiles *files, GError **error) {
   g_autofree char *general_path = find_config(model->path, "config.json", files);
   g_autofree char *image_path = find_config(model->path, "preprocessor_config.json", files);
   GError *cause = NULL;
+  gboolean needed = image_path || !(model->preprocess.stated & HV_STATED_NORMALISATION);
   g_autoptr(JsonNode) general_root =
-      general_path ? read_general_config(general_path, files, &cause) : NULL;
+      general_path ? read_general_config(general_path, needed, files, &cause) : NULL;
   g_autofree char *text =
       image_path && !cause ? hv_files_read_text(files, image_path, &cause) : NULL;
   g_autoptr(JsonNode) image_root = text ? hv_json_parse(image_path, text, &cause) : NULL;

@@ -21,6 +21,7 @@ typedef struct {
 static const Case cases[] = {
     {"(v*1/1-0,0,0)/1,1,1", .modelinfo = "[x]\nranges=0.0,255.0"},
     {"(v*1/127.5-1,1,1)/1,1,1", .modelinfo = "[x]\r\nranges=-1, 1;\r\nunknown=1\r\n"},
+    {"(v*1/1-0,0,0)/1,1,1", .modelinfo = "[x]\rranges=0,255\r"},
     {"(v*1/255-0,0.5,-1)/1,0.5,0.25", .modelinfo = "[x]\nranges=0,1;-1,1;4,8"},
     {"(v*1/255-0.1,0.2,0.3)/1,1,1", .modelinfo = "[x]\nmean=0.1,0.2,0.3"},
     {"64x32 crop fraction=0.9 pad=0 nearest aliased bgr (v*1/2-0,0,0)/3,3,3 sigmoid",

@@ -83,6 +83,8 @@ static const char *const faults[][2] = {
     {"cat\n\x1b[0m", "labels.txt:2|control"},
     {"0 cat\n1 dog\nbird\n3 fish", "labels.txt:3|id and a name"},
     {"#REF!,cat\n1,dog\n2,bird", "labels.txt:1|id and a name"},
+    {"cat,0\ndog,1", "labels.txt|ids after its names"},
+    {"name;id\ncat; 1\ndog; 2", "labels.txt|ids after its names"},
     {"0 cat\n1 dog\n1 bird", "labels.txt:3|twice"},
     {"0 cat\n1000000 dog", "labels.txt:2|999999"},
     {"0 cat\n99999999999999999999999 dog", "labels.txt:2|999999"},

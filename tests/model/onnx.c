@@ -134,8 +134,8 @@ GST_START_TEST(no_file)
 }
 GST_END_TEST;
 
-static const char *const read_files[] = {"m.onnx", "m.data", "m.modelinfo", "labels.txt",
-                                         "preprocessor_config.json"};
+static const char *const read_files[] = {
+    "m.onnx", "m.data", "m.modelinfo", "labels.txt", "preprocessor_config.json", "config.json"};
 
 /* Reading any of these would take minutes, or never end. */
 GST_START_TEST(endless_or_huge_file)
@@ -146,6 +146,7 @@ GST_START_TEST(endless_or_huge_file)
   write_text("m.modelinfo", "[modelinfo]\nlabels=labels.txt");
   write_text("labels.txt", "cat");
   write_text("preprocessor_config.json", "{}");
+  write_text("config.json", "{}");
   hv_model_unref(load_model("m.onnx"));
   fail_if(truncate(path, G_GINT64_CONSTANT(1) << 40));
   assert_model_refused("m.onnx", "past|limit of|iB");

@@ -22,7 +22,8 @@ PIPELINE = (
 @pytest.fixture
 def infer(tmp_path):
     """Runs the pipeline, and gives the files in the cache with their times."""
-    graph = '<ir_version: 8, opset_import: ["" : 17]> g (uint8[1,4] x) => (uint8[1,4] y) {y = Add(x, x)}'
+    graph = """<ir_version: 8, opset_import: ["" : 17]>
+        twice (uint8[1, 4] x) => (uint8[1, 4] y) { y = Add(x, x) }"""
     onnx.save(onnx.parser.parse_model(graph), tmp_path / "m.onnx")
     (tmp_path / "in").write_bytes(bytes([1, 2, 3, 4]))
 
