@@ -3,7 +3,7 @@ python_feature = get_option('python').require(typelib.length() > 0,
 )
 python_host = import('python').find_installation('python3', pure: false, required: python_feature)
 python_package = []
-if python_host.found() and python_host.dependency(required: python_feature).found()
+if python_host.found() and python_host.dependency(version: '>= 3.11', required: python_feature).found()
   subdir('hipvision')
 endif
 python_dir = meson.current_build_dir()

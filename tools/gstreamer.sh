@@ -38,11 +38,12 @@ check_system_gstreamer() {
   scratch=$(mktemp -d)
   if ! has meson; then
     lacks+=(meson)
-  elif ! meson setup "$scratch/build" "$root" -Dtests=true >"$scratch/log" 2>&1; then
+  elif ! meson setup "$scratch/build" "$root" -Dtests=true -Dpython=enabled \
+    -Dintrospection=enabled >"$scratch/log" 2>&1; then
     lacks+=("a build dependency ($(grep -m 1 ERROR "$scratch/log"))")
   fi
   rm -rf "$scratch"
-  for element in uridecodebin videoconvert pngdec jpegdec qtdemux h264parse; do
+  for element in uridecodebin videoconvert pngdec jpegdec qtdemux h264parse appsink rtspsrc; do
     gst-inspect-1.0 --exists $element 2>/dev/null || lacks+=("the $element element")
   done
   python3 -c 'import gi, pip, venv; gi.require_version("Gst", "1.0")' 2>/dev/null ||
@@ -55,7 +56,8 @@ check_system_gstreamer() {
 create_gstreamer() {
   [[ $(find_conda) ]] || die "install one of these, then run this again:
   - micromamba (https://mamba.readthedocs.io), mamba or conda; ./dev then gets the rest by itself
-  - GStreamer $gstreamer_version or newer with its base, good, bad and libav plugins, json-glib and ONNX Runtime,
+  - GStreamer $gstreamer_version or newer with its base, good, bad and libav plugins, json-glib,
+    libmosquitto, Pango, DLPack, ONNX Runtime, gobject-introspection and Python 3.11 or newer,
     all with their headers, and meson, pkg-config, pip and PyGObject"
   create_environment gstreamer "$@"
   # The only 1.28 build of gst-libav asks for GStreamer 1.28.1 exactly, but works with any 1.28.

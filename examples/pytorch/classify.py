@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import gi
+import hipvision
 import timm
 import torch
-
-import hipvision
 
 gi.require_version("Gst", "1.0")
 from gi.repository import Gst  # noqa: E402
@@ -52,7 +51,9 @@ def classify(pipeline: Gst.Pipeline, model: torch.nn.Module) -> None:
             logits = model(torch.from_dlpack(tensor))
             pipeline.get_by_name("logits").emit("push-sample", hipvision.to_sample(logits, tensor))
             for best in hipvision.get_classes(next(results)):
-                print(f"{(best.pts or 0) / Gst.SECOND:.2f} s: class {best.number}, {best.score:.2f}")
+                print(
+                    f"{(best.pts or 0) / Gst.SECOND:.2f} s: class {best.number}, {best.score:.2f}"
+                )
 
 
 def main(path: str, name: str = "resnet18.a1_in1k") -> None:

@@ -43,11 +43,11 @@ requirements:
     - gst-plugins-bad ${{ gstreamer }}
     - gst-plugins-good ${{ gstreamer }}
     - mosquitto
-    - onnxruntime-cpp
+    - onnxruntime-cpp >=1.22
     - pygobject
     - python
   ignore_run_exports:
-    # It is opened at run time, so any build of it will do.
+    # It is opened at run time, so any release and build of it will do.
     from_package: [onnxruntime-cpp]
 
 tests:

@@ -10,3 +10,4 @@ foreach name : ['cpu-time', 'footprint', 'kernel-time', 'model-alone', 'stream-r
     export_dynamic: true,
   )
 endforeach
+executable('interface-time', 'interface-time.c', dependencies: [api_dep, check_dep])

@@ -34,7 +34,7 @@ def write_samples(folder):
     write_model(folder / "segment.onnx", "rows, 3, 16, 16", "y = Relu(x)")
     run(
         *f"gst-launch-1.0 videotestsrc pattern=green num-buffers={FRAMES} "
-        "! video/x-raw,format=I420,width=64,height=48,colorimetry=1:4:0:0 "
+        "! video/x-raw,format=RGB,width=64,height=48 "
         "! jpegenc ! qtmux ! filesink".split(),
         "location=a clip.mp4",
         cwd=folder,

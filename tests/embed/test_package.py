@@ -7,13 +7,12 @@ import weakref
 from pathlib import Path
 
 import gi
+import hipvision
 import numpy as np
 import pytest
 from apps import BACKEND, Gst, converter, gray_frame, playing
 from colours import PATIENCE_S
 from gi.repository import GLib
-
-import hipvision
 from hipvision import Box
 
 CPU = (1, 0)

@@ -1,7 +1,9 @@
 """Tensors to PyTorch and back: on its GPU if it has one, and otherwise on the CPU."""
 
 import gc
+import importlib.util
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,11 +14,18 @@ ON_GPU = torch.cuda.is_available()
 DEVICE = "cuda" if ON_GPU else "cpu"
 os.environ["HV_TEST_BACKEND"] = "gpu" if ON_GPU else "cpu"
 
+# PyTorch's environment borrows the bindings from GStreamer's Python.
+if not importlib.util.find_spec("gi"):
+    bindings = subprocess.check_output(
+        ["python3", "-c", "import gi; print(gi.__file__)"], text=True
+    )
+    sys.path.append(str(Path(bindings).parents[1]))
+
+import hipvision  # noqa: E402
 from apps import Gst, converter, gray_frame, playing  # noqa: E402
 from gi.repository import GLib  # noqa: E402
 
-import hipvision  # noqa: E402
-
+WARM_UP = 4  # frames, after which nothing is allocated
 needs_gpu = pytest.mark.skipif(not ON_GPU, reason="needs PyTorch with a GPU")
 
 
@@ -87,9 +96,11 @@ def test_strided_tensor_is_refused():
 def test_busy_reader_is_not_overtaken(stream):
     stream = torch.cuda.Stream() if stream == "side" else torch.cuda.default_stream()
     with converter(224) as app, torch.cuda.stream(stream):
-        kept = torch.from_dlpack(convert(app, 9)).clone()
+        for _ in range(WARM_UP):
+            kept = torch.from_dlpack(convert(app, 9)).clone()
         image = torch.from_dlpack(convert(app, 1))
         address = image.data_ptr()
+        convert(app, 9)  # appsink holds the last sample that it gave
         keep_busy()
         kept.copy_(image)
         del image
@@ -102,14 +113,15 @@ def test_busy_reader_is_not_overtaken(stream):
 
 @needs_gpu
 def test_busy_writer_is_waited_for_all_the_way_round():
-    """One stream writes late, a kernel of the pipeline reads that, and another stream its result."""
+    """One stream writes late, a kernel reads that, and another stream its result."""
     writer, reader = torch.cuda.Stream(), torch.cuda.Stream()
     values = torch.randn(64, 1000, device=DEVICE)
     scores = torch.zeros_like(values)
+    torch.cuda.synchronize()
     with playing(["hipargmax axis=1 keepdims=false"]) as app:
         with torch.cuda.stream(reader):
-            reader.wait_stream(torch.cuda.default_stream())
-            assert not winners(app, scores).clone().any()
+            for _ in range(WARM_UP):
+                assert not winners(app, scores).clone().any()
         with torch.cuda.stream(writer):
             keep_busy()
             sample = hipvision.to_sample(scores.copy_(values))
@@ -127,4 +139,5 @@ def test_example():
     if not photograph.exists():
         pytest.skip("the outside test data has no beagle.jpg")
     example = Path(__file__).resolve().parents[2] / "examples/pytorch/classify.py"
-    assert "class 162," in run(sys.executable, example, photograph)
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    assert "class 162," in run(sys.executable, example, photograph, env=env)
