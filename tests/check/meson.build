@@ -61,6 +61,7 @@ subdir('overlay')
 subdir('events')
 subdir('embed')
 subdir('faults')
+subdir('life')
 
 # Their CPU loops are built for each level of the instruction set, so they run at the lower ones too.
 vectorised = ['argmax', 'brightness-frames', 'brightness-tensors', 'convert-pixels']
