@@ -47,11 +47,11 @@ static GstCaps *sink_caps(HvElement *element, GstCaps *downstream) {
                                          gst_caps_new_empty_simple(HV_TENSOR_CAPS), FALSE);
   if (!model)
     return anything;
-  g_autoptr(GstCaps) rider = gst_caps_truncate(hv_model_input_caps(model, FALSE));
+  g_autoptr(GstCaps) rider = gst_caps_truncate(hv_model_input_caps(model, TRUE));
   GstCaps *laden = gst_caps_copy(frames);
   hv_caps_add_tensor(laden, HV_ID_INPUT, rider);
   return gst_caps_merge(
-      hv_caps_either_way(downstream, laden, hv_model_input_caps(model, TRUE), FALSE), anything);
+      hv_caps_either_way(downstream, laden, hv_model_input_caps(model, FALSE), FALSE), anything);
 }
 
 static gboolean custom_query(HvElement *element, GstQuery *query) {

@@ -49,17 +49,6 @@ static guint count_rows(const GstHipTensorConvert *self) {
   return self->regions == HV_REGIONS_FRAME ? self->frames_per_tensor : 0;
 }
 
-/* On a frame a model asks for one row, and takes any number. */
-static GstCaps *open_rows(const GstHipTensorConvert *self, GstCaps *rider) {
-  for (guint i = 0; count_rows(self) == 0 && i < gst_caps_get_size(rider); i++) {
-    GstStructure *structure = gst_caps_get_structure(rider, i);
-    const GValue *dims = gst_structure_get_value(structure, "dims");
-    if (GST_VALUE_HOLDS_ARRAY(dims) && gst_value_array_get_size(dims) == 4)
-      hv_structure_allow_any_rows(structure);
-  }
-  return rider;
-}
-
 /* The first way in @downstream that is open to us, and what it asks of the tensor. */
 static GstCaps *choose_way(GstHipTensorConvert *self, GstCaps *caps, GstCaps *downstream,
                            GError **error) {
@@ -72,7 +61,7 @@ static GstCaps *choose_way(GstHipTensorConvert *self, GstCaps *caps, GstCaps *do
     self->out.on_frame =
         self->frames_per_tensor == 1 && gst_structure_can_intersect(frames, wanted);
     if (self->out.on_frame)
-      return open_rows(self, hv_structure_get_tensor(wanted) ?: g_steal_pointer(&any));
+      return hv_structure_get_tensor(wanted) ?: g_steal_pointer(&any);
     if (hv_is_payload(wanted))
       break;
   }

@@ -16,8 +16,16 @@ static gboolean has_rows(const HvModel *model) {
   return input->rank != 3 || input->layout == HV_LAYOUT_UNKNOWN;
 }
 
-GstCaps *hv_model_input_caps(const HvModel *model, gboolean any_rows) {
-  HvPort open = {.id = any_rows ? 0 : g_quark_from_static_string(HV_ID_INPUT),
+/* One row first: a source that merely fixates these caps must not claim that its rows vary, or its
+ * frames would pass as having no regions. */
+static void allow_regions(GstStructure *structure) {
+  g_auto(GValue) rows = G_VALUE_INIT;
+  gst_value_deserialize(g_value_init(&rows, GST_TYPE_LIST), "{1,0}");
+  hv_structure_set_dim(structure, 0, &rows);
+}
+
+GstCaps *hv_model_input_caps(const HvModel *model, gboolean on_frame) {
+  HvPort open = {.id = on_frame ? g_quark_from_static_string(HV_ID_INPUT) : 0,
                  .shape = model->input.shape};
   if (has_rows(model))
     open.shape.dims[0] = 1;
@@ -32,8 +40,8 @@ GstCaps *hv_model_input_caps(const HvModel *model, gboolean any_rows) {
   const HvPort *ports[] = {&sized, &open};
   for (guint i = 0; i < G_N_ELEMENTS(ports); i++) {
     GstStructure *structure = hv_port_to_structure(ports[i]);
-    if (any_rows && has_rows(model))
-      hv_structure_allow_any_rows(structure);
+    if (has_rows(model))
+      (on_frame ? allow_regions : hv_structure_allow_any_rows)(structure);
     caps = gst_caps_merge_structure(caps, structure);
   }
   return caps;

@@ -3,8 +3,9 @@
 
 #include "inference/plan.h"
 
-/* The tensors that @model takes, the preferred first: with any number of rows, or else with one. */
-GstCaps *hv_model_input_caps(const HvModel *model, gboolean any_rows);
+/* The tensors that @model takes, the preferred first. A payload has any number of rows, and a
+ * frame one or a varying number. */
+GstCaps *hv_model_input_caps(const HvModel *model, gboolean on_frame);
 
 /* Fills in the row and the fixed size of @spec for tensors of @shape, if its model takes those. */
 gboolean hv_plan_spec_fit(HvPlanSpec *spec, const HvShape *shape, GError **error);

@@ -181,8 +181,6 @@ GST_START_TEST(what_cannot_hold_the_regions_is_refused)
   g_autoptr(Picture) picture = picture_new("NV12", 32, 24);
   g_autoptr(GstHarness) harness = regions_harness(&small, picture, OBJECTS);
   GstBuffer *frame = picture_buffer(picture);
-  const char *const causes[] = {"the first is 0", "the first is 0", "needs regions=frame",
-                                "1025 objects, which is past the limit of 1024"};
   if (__i__ < 2)
     gst_harness_set_sink_caps_str(harness, __i__ ? "tensor/strided,dims=<3,10,12>"
                                                  : "tensor/strided,dims=<1,3,10,12>");
@@ -190,7 +188,10 @@ GST_START_TEST(what_cannot_hold_the_regions_is_refused)
     set_property(harness, "frames-per-tensor", "2");
   for (int i = 0; i < (__i__ == 3 ? 1025 : 1); i++)
     add_object(frame, "thing", (Rect){0, 0, 4, 4});
-  expect_refusal(harness, frame, causes[__i__]);
+  expect_refusal(harness, frame,
+                 __i__ < 2    ? "the first is 0"
+                 : __i__ == 2 ? "needs regions=frame"
+                              : "1025 objects, which is past the limit of 1024");
 }
 GST_END_TEST
 
