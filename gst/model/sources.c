@@ -57,9 +57,10 @@ void hv_source_offer_fit(HvModel *model, HvFit fit) {
   hv_source_offer(model, &(HvPreprocess){.stated = HV_STATED_FIT, .fit = fit});
 }
 
-void hv_source_offer_crop(HvModel *model, double fraction) {
+void hv_source_offer_crop(HvModel *model, double fraction, gboolean rounds_down) {
   hv_source_offer(model, &(HvPreprocess){.stated = HV_STATED_FIT | HV_STATED_CROP_FRACTION,
                                          .fit = HV_FIT_CROP,
+                                         .crop_rounds_down = rounds_down,
                                          .crop_fraction = fraction});
 }
 

@@ -30,7 +30,7 @@ void hv_source_offer_torch_image(HvModel *model, double channels);
 gboolean hv_source_offer_pillow_filter(HvModel *model, const char *name);
 
 void hv_source_offer_fit(HvModel *model, HvFit fit);
-void hv_source_offer_crop(HvModel *model, double fraction);
+void hv_source_offer_crop(HvModel *model, double fraction, gboolean rounds_down);
 
 /* Offers the scale, mean and std of @values; rejects @std_key if it holds a zero. */
 void hv_source_offer_normalisation(HvModel *model, HvPreprocess values, const HvConfig *config,

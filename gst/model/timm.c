@@ -12,7 +12,7 @@ static void read_fit(HvModel *model, const HvConfig *config, const double mean[3
   } else if (fraction > 1) {
     hv_source_refuse(model, HV_STATED_FIT, config, "crop_pct", "a crop larger than the picture");
   } else if (g_str_equal(mode, "center")) {
-    hv_source_offer_crop(model, fraction);
+    hv_source_offer_crop(model, fraction, FALSE);
   } else if (g_str_equal(mode, "squash") && fraction == 1) {
     hv_source_offer_fit(model, HV_FIT_STRETCH);
   } else if (g_str_equal(mode, "border") && fraction == 1 && grey_border) {

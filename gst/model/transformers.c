@@ -115,7 +115,8 @@ static void offer_crop(HvModel *model, const HvConfig *config, double shortest, 
   }
   /* The quotient may round up, and floor(side / fraction) would then fall a pixel short. */
   double fraction = crop.width / shortest;
-  hv_source_offer_crop(model, crop.width / fraction < shortest ? nextafter(fraction, 0) : fraction);
+  hv_source_offer_crop(model, crop.width / fraction < shortest ? nextafter(fraction, 0) : fraction,
+                       TRUE);
 }
 
 static void read_geometry(HvModel *model, const HvConfig *config, const Processor *processor) {

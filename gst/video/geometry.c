@@ -51,8 +51,9 @@ void hv_placement_fit(HvPlacement *placement, const HvPreprocess *preprocess, do
     double cover_height = floor(placement->height / preprocess->crop_fraction + 1e-6);
     picture->width = to_length(MAX(cover_width, cover_height * width / height));
     picture->height = to_length(MAX(cover_height, cover_width * height / width));
-    picture->x = -(int)nearbyint((picture->width - placement->width) / 2.0);
-    picture->y = -(int)nearbyint((picture->height - placement->height) / 2.0);
+    double (*whole)(double) = preprocess->crop_rounds_down ? floor : nearbyint;
+    picture->x = -(int)whole((picture->width - placement->width) / 2.0);
+    picture->y = -(int)whole((picture->height - placement->height) / 2.0);
   }
 }
 

@@ -26,6 +26,7 @@ static const struct {
   size_t offset, size;
 } fields[] = {
     FIELD(HV_STATED_FIT, fit),
+    FIELD(HV_STATED_FIT, crop_rounds_down),
     FIELD(HV_STATED_CROP_FRACTION, crop_fraction),
     FIELD(HV_STATED_PAD, pad),
     FIELD(HV_STATED_FILTER, filter),

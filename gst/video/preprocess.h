@@ -27,7 +27,8 @@ typedef enum {
 typedef struct {
   HvStated stated; /* the other fields hold their defaults */
   HvFit fit;
-  double crop_fraction; /* crop: the picture is resized to cover floor(size / crop_fraction) */
+  gboolean crop_rounds_down; /* its margins, as Transformers does. Stated with the fit */
+  double crop_fraction;      /* crop: the picture is resized to cover floor(size / crop_fraction) */
   double pad;
   HvFilter filter;
   gboolean antialias;

@@ -14,7 +14,8 @@ from PIL import Image
 # The detectors' sizes follow the picture's, and MobileViT's defaults crop more than there is.
 PROCESSORS = """ViT ConvNext Bit CLIP Siglip DeiT Beit Levit PoolFormer EfficientNet MobileNetV1
     MobileNetV2 Segformer RTDetr""".split()
-SIZES = [(640, 480)]
+# At 16:9 a crop has an odd margin, which the libraries round differently.
+SIZES = [(640, 480), (640, 360)]
 
 
 @pytest.fixture(params=SIZES, ids=str)
