@@ -1,6 +1,7 @@
 #include "feed.h"
 
 #include <gmodule.h>
+#include <gst/analytics/analytics.h>
 
 static GstBusSyncReply on_message(G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer watch) {
   g_autoptr(GError) error = NULL;
@@ -113,6 +114,20 @@ Feed feed_start_from_file(GstElement *pipeline, const char *caps, const char *me
     give_up("%s does not hold %u buffers of %" G_GSIZE_FORMAT " bytes", input, period, size);
   return start(pipeline, caps, memory, (guint8 *)g_mapped_file_get_contents(file), size, count,
                period);
+}
+
+void feed_add_objects(const Feed *feed, const char *boxes) {
+  g_auto(GStrv) words = g_strsplit(boxes, " ", -1);
+  for (guint i = 0; i < feed->buffers->len; i++) {
+    GstAnalyticsRelationMeta *meta =
+        gst_buffer_add_analytics_relation_meta(feed->buffers->pdata[i]);
+    int box[4];
+    for (guint w = 0; words[w]; w++) {
+      box[w % 4] = (int)g_ascii_strtoll(words[w], NULL, 10);
+      if (w % 4 == 3)
+        gst_analytics_relation_meta_add_od_mtd(meta, 0, box[0], box[1], box[2], box[3], 1, NULL);
+    }
+  }
 }
 
 void feed_clear(Feed *feed) {

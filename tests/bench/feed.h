@@ -28,6 +28,9 @@ Feed feed_start(GstElement *pipeline, const char *caps, const char *memory, cons
 Feed feed_start_from_file(GstElement *pipeline, const char *caps, const char *memory,
                           const char *input, gsize size, guint count, guint period);
 
+/* Puts objects on every frame: @boxes is x, y, width and height of each, between spaces. */
+void feed_add_objects(const Feed *feed, const char *boxes);
+
 void feed_clear(Feed *feed);
 
 void feed_push(const Feed *feed, guint64 index);

@@ -9,6 +9,7 @@
  *   size                 of a buffer, unless it is a frame
  *   padding              bytes to add to each row of a frame
  *   tags                 to send before the buffers
+ *   objects              as for feed_add_objects()
  *   output               a file for the result
  *   runs                 with 0, the result is made once and not timed
  *
@@ -175,6 +176,8 @@ static Feed start_feed(GstElement *pipeline, const GstStructure *request, guint 
     gst_buffer_add_video_meta_full(feed.buffers->pdata[i], 0, GST_VIDEO_INFO_FORMAT(&info),
                                    info.width, info.height, GST_VIDEO_INFO_N_PLANES(&info),
                                    info.offset, info.stride);
+  if (gst_structure_has_field(request, "objects"))
+    feed_add_objects(&feed, gst_structure_get_string(request, "objects"));
   if (tags)
     gst_pad_push_event(feed.pad, gst_event_new_tag(gst_tag_list_new_from_string(tags)));
   return feed;

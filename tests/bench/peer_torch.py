@@ -60,19 +60,29 @@ def upload_rate():
     return source.nbytes / gpu_time(lambda to: to.copy_(source, non_blocking=True), target)
 
 
+def planes(frames):
+    """The luma and the chroma of NV12, as floats."""
+    height = frames.shape[1] * 2 // 3
+    pairs = frames[:, height:].unflatten(2, (-1, 2)).permute(0, 3, 1, 2)
+    return frames[:, None, :height].float(), pairs.float()
+
+
+def colours(luma, pairs):
+    luma = luma[:, 0].sub(16) * (255 / 219)
+    blue, red = pairs.sub(128).mul(255 / 224).unbind(1)
+    rgb = (luma + 1.5748 * red, luma - 0.187324 * blue - 0.468124 * red, luma + 1.8556 * blue)
+    channels = [
+        ((colour.clamp(0, 255) * w.ALPHA + w.BETA).clamp(0, 255) / 255 - mean) / std
+        for colour, mean, std in zip(rgb, w.MEAN, w.STD, strict=True)
+    ]
+    return torch.stack(channels, 1).half()
+
+
 def convert(frames, size, antialias):
     """Resizes the planes first, so that the colours are worked out on the small picture."""
     resize = partial(functional.interpolate, size=size, mode="bilinear", antialias=antialias)
-    height = frames.shape[1] * 2 // 3
-    luma = resize(frames[:, None, :height].float())[:, 0].sub(16) * (255 / 219)
-    pairs = frames[:, height:].unflatten(2, (-1, 2)).permute(0, 3, 1, 2)
-    blue, red = resize(pairs.float()).sub(128).mul(255 / 224).unbind(1)
-    colours = (luma + 1.5748 * red, luma - 0.187324 * blue - 0.468124 * red, luma + 1.8556 * blue)
-    channels = [
-        ((colour.clamp(0, 255) * w.ALPHA + w.BETA).clamp(0, 255) / 255 - mean) / std
-        for colour, mean, std in zip(colours, w.MEAN, w.STD, strict=True)
-    ]
-    return torch.stack(channels, 1).half()
+    luma, pairs = planes(frames)
+    return colours(resize(luma), resize(pairs))
 
 
 def brightness(images, axes):

@@ -9,16 +9,22 @@ from pathlib import Path
 
 import costs
 import cpu
+import detect
+import interfaces
 import kernels
 import machine
+import motion
+import overlay
 import peers
 import pipelines
+import regions
 import report
 import sweep
 import targets
 from programs import explain, scratch
 
-USUAL_ROWS = kernels.ROWS | pipelines.ROWS | costs.ROWS | cpu.ROWS
+GROUPS = kernels, regions, detect, motion, overlay, pipelines, costs, interfaces, cpu
+USUAL_ROWS = {name: row for group in GROUPS for name, row in group.ROWS.items()}
 ROWS = USUAL_ROWS | sweep.ROWS | cpu.ROWS_ON_REQUEST
 
 
