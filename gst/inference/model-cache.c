@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/file.h>
+#include <utime.h>
 
 #include "device/cache.h"
 #include "model/checksum.h"

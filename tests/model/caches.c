@@ -80,8 +80,8 @@ static Outcome load_model(const char *name) {
   return found ? REUSED : COMPILED;
 }
 
-static void use_both(int fill) {
-  store_kernel("a", fill);
+static void use_both(void) {
+  store_kernel("a", 'a');
   load_model("a");
 }
 
@@ -91,9 +91,6 @@ static void assert_both_recover(void) {
   store_kernel("a", 'a');
   g_assert_true(has_kernel("a"));
 }
-
-/* Runs the statement that follows in a child, whose id goes into @child. */
-#define IN_CHILD(child) for (child = fork(); child == 0; _exit(0))
 
 static int status_of(pid_t child) {
   int status;
@@ -111,11 +108,12 @@ static void die(G_GNUC_UNUSED int number) {
 }
 
 static void killed_in_mid_write(void) {
-  pid_t child;
   for (int model = 0; model < 2; model++) {
-    IN_CHILD(child) {
+    pid_t child = fork();
+    if (child == 0) {
       limit_files(5000, die);
       model ? (void)load_model("a") : store_kernel("a", 'a');
+      _exit(0);
     }
     g_assert_cmpint(WTERMSIG(status_of(child)), ==, SIGKILL);
   }
@@ -125,11 +123,12 @@ static void killed_in_mid_write(void) {
 }
 
 static void full_disk(void) {
-  pid_t child;
   for (rlim_t room = 0; room <= 5000; room += 5000) {
-    IN_CHILD(child) {
+    pid_t child = fork();
+    if (child == 0) {
       limit_files(room, SIG_IGN);
-      use_both('a');
+      use_both();
+      _exit(0);
     }
     g_assert_cmpint(status_of(child), ==, 0);
     g_assert_cmpuint(count("kernels") + count("models"), ==, 0);
@@ -138,7 +137,7 @@ static void full_disk(void) {
 }
 
 static void damaged_entries(void) {
-  use_both('a');
+  use_both();
   g_autofree char *kernel = in_cache("kernels/a"), *engine = in_cache("models/a/engine");
   const char *paths[] = {kernel, engine};
   for (int damage = 0; damage < 4; damage++) {
@@ -164,10 +163,10 @@ static void drop_capabilities(void) {
 
 static void read_only_disk(void) {
   const char *folders[] = {"kernels", "models", "models/a", ""};
-  pid_t child;
-  IN_CHILD(child) {
+  pid_t child = fork();
+  if (child == 0) {
     drop_capabilities();
-    use_both('a');
+    use_both();
     for (guint i = 0; i < G_N_ELEMENTS(folders); i++)
       set_mode(folders[i], 0500);
     store_kernel("b", 'b');
@@ -175,6 +174,7 @@ static void read_only_disk(void) {
     g_assert_true(load_model("a") == REUSED && load_model("b") == UNCACHED);
     for (guint i = 0; i < G_N_ELEMENTS(folders); i++)
       set_mode(folders[i], 0700);
+    _exit(0);
   }
   g_assert_cmpint(status_of(child), ==, 0);
 }
@@ -182,13 +182,15 @@ static void read_only_disk(void) {
 static void several_processes(void) {
   pid_t children[6];
   for (int i = 0; i < (int)G_N_ELEMENTS(children); i++) {
-    IN_CHILD(children[i]) {
+    children[i] = fork();
+    if (children[i] == 0) {
       for (int round = 0; round < 30; round++) {
         g_autofree char *name = g_strdup_printf("%d", round);
         store_kernel(name, 'a' + i);
         g_assert_true(has_kernel(name));
         load_model(name);
       }
+      _exit(0);
     }
   }
   for (guint i = 0; i < G_N_ELEMENTS(children); i++)
@@ -245,7 +247,7 @@ static void private_to_the_user(void) {
   umask(0);
   g_autofree char *top = in_cache("");
   g_assert_no_errno(g_mkdir_with_parents(top, 0777));
-  use_both('a');
+  use_both();
   const char *names[] = {"", "kernels", "kernels/a", "models", "models/a"};
   for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
     g_autofree char *path = in_cache(names[i]);
@@ -257,7 +259,7 @@ static void private_to_the_user(void) {
 }
 
 static void another_users_is_not_read(void) {
-  use_both('a');
+  use_both();
   g_autofree char *top = in_cache("");
   if (chown(top, NOBODY, NOBODY) != 0 || geteuid() == NOBODY) {
     g_test_skip("only root can make a folder for another user");
