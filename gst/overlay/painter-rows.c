@@ -27,8 +27,8 @@ HV_FN void paint_row(Coat *restrict coat, const HvPalette *palette, const HvFigu
 
 /* Adds the pairs of @row's @count pixels, @times over, to @sums, or starts those anew. Past an odd
  * edge, the last pixel counts twice. */
-HV_FN void add_pairs(int *restrict sums, const int *restrict row, int count, int times, int adds) {
-  for (int i = 0; i < count / 2; i++)
+HV_FN void add_pairs(int *restrict sums, const int *restrict row, u32 count, int times, int adds) {
+  for (u64 i = 0; i < count / 2; i++)
     sums[i] = (adds ? sums[i] : 0) + (row[2 * i] + row[2 * i + 1]) * times;
   if (count % 2)
     sums[count / 2] = (adds ? sums[count / 2] : 0) + 2 * row[count - 1] * times;

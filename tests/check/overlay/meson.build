@@ -7,6 +7,7 @@ overlay_support = static_library('overlay-support', 'results.c', dependencies: o
 
 foreach name, suites : {
   'nvr-job': [],
+  'overlay-fontless': [],
   'overlay-pixels': [],
   'overlay-stream': [],
   'overlay-text': ['threads'],

@@ -23,8 +23,10 @@ static void learn_hues(void) {
     add_object(frame, (Rect){i, 0, 1, 1}, "thing", 1, HUES + i);
   announce(harness, picture);
   g_autoptr(Picture) drawn = draw_on_copy(harness, frame);
-  for (int i = 0; i < 3 * HUES; i++)
-    hues[i / 3].rgb[i % 3] = *picture_at(drawn, i % 3, i / 3, 0) / 255.0;
+  for (int i = 0; i < HUES; i++) {
+    for (int c = 0; c < 3; c++)
+      hues[i].rgb[c] = drawn->samples[c][i] / 255.0;
+  }
 }
 
 static double level_of(const Picture *picture, Colour colour, int component) {

@@ -36,12 +36,8 @@ guint add_mask(GstBuffer *frame, Rect area, GstVideoFormat format, int width, in
   guint8 *data = memset(g_malloc(total), 0xEE, total);
   for (int i = 0; i < width * height; i++) {
     guint8 *at = &data[offset + i / width * stride + i % width * size];
-    if (size == 1)
-      *at = ids[i];
-    else if (format == GST_VIDEO_FORMAT_GRAY16_LE)
-      GST_WRITE_UINT16_LE(at, ids[i]);
-    else
-      GST_WRITE_UINT16_BE(at, ids[i]);
+    for (int byte = 0; byte < size; byte++)
+      at[format == GST_VIDEO_FORMAT_GRAY16_BE ? 1 - byte : byte] = ids[i] >> 8 * byte;
   }
   GstBuffer *mask = gst_buffer_new_wrapped(data, total);
   gst_buffer_add_video_meta_full(mask, 0, format, width, height, 1, (gsize[4]){offset},
