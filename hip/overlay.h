@@ -63,8 +63,9 @@ HV_FN int hv_scan(HvScan scan, int pixels) {
   return (int)((scan.start + (u32)pixels * scan.rate) >> 32) * scan.step;
 }
 
-/* What @figure, which is of @kind, puts on a pixel inside its area. */
-HV_FN HvPaint hv_figure_paint(const HvFigure *figure, HvFigureKind kind, int x, int y) {
+/* What @figure puts on a pixel inside its area. */
+HV_FN HvPaint hv_figure_paint(const HvFigure *figure, int x, int y) {
+  HvFigureKind kind = figure->kind;
   HvPaint paint = {figure->alpha, figure->ink};
   if (kind == HV_FIGURE_FILL)
     return paint;

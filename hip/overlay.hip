@@ -44,7 +44,7 @@ HV_FN int draw(const HvFormat *format, const HvOverlayArgs *args, const HvFigure
     paints[i].alpha = paints[i].ink = 0;
     if ((u32)(own_x - figure->area.x) < (u32)figure->area.width &&
         (u32)(own_y - figure->area.y) < (u32)figure->area.height)
-      paints[i] = hv_figure_paint(figure, figure->kind, own_x, own_y);
+      paints[i] = hv_figure_paint(figure, own_x, own_y);
     any |= paints[i].alpha;
   }
   HV_UNROLL

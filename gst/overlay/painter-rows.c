@@ -9,16 +9,17 @@ typedef struct {
   int alpha[STRIP], inked[3][STRIP];
 } Coat;
 
-/* Paints the pixels from @left to @right of row @y. Those beside the figure get none. */
+/* Paints @count pixels from @left of row @y. Those beside the figure get none. */
 HV_FN void paint_row(Coat *restrict coat, const HvPalette *palette, const HvFigure *figure,
-                     HvFigureKind kind, int left, int right, int y) {
-  int first = MAX(left, figure->area.x), last = MIN(right, figure->area.x + figure->area.width);
+                     int left, u32 count, int y) {
+  int first = MAX(left, figure->area.x);
+  int last = MIN(left + (int)count, figure->area.x + figure->area.width);
   for (int c = 0; c < 4; c++) {
     int *row = c < 3 ? coat->inked[c] : coat->alpha;
-    row[0] = row[right - left - 1] = 0;
+    row[0] = row[count - 1] = 0;
   }
   for (int x = first; x < last; x++) {
-    HvPaint paint = hv_figure_paint(figure, kind, x, y);
+    HvPaint paint = hv_figure_paint(figure, x, y);
     coat->alpha[x - left] = paint.alpha;
     for (int c = 0; c < 3; c++)
       coat->inked[c][x - left] = paint.alpha * palette->level[c][paint.ink];
@@ -35,7 +36,7 @@ HV_FN void add_pairs(int *restrict sums, const int *restrict row, u32 count, int
 }
 
 HV_FN void blend_samples(u8 *restrict row, int size, int step, const int *alpha, const int *inked,
-                         int count, int spread, int shift) {
+                         u32 count, int spread, int shift) {
   for (i64 i = 0; i < count; i++)
     hv_store(row, size, i * step,
              hv_blend((int)hv_load(row, size, i * step), alpha[i], inked[i], spread, shift));
@@ -43,7 +44,7 @@ HV_FN void blend_samples(u8 *restrict row, int size, int step, const int *alpha,
 
 /* On @count samples of component @c, from sample @x of its row @y. */
 HV_FN void blend_row(const HvFormat *format, const HvOverlayArgs *args, const Coat *coat, int c,
-                     int x, int y, int count, int spread) {
+                     int x, int y, u32 count, int spread) {
   int plane = format->plane[c], size = format->sample_size, step = format->step[c];
   u8 *row =
       args->planes.plane[plane] + (y * args->strides[plane] + hv_sample_index(format, c, x) * size);
@@ -56,13 +57,13 @@ HV_FN void blend_row(const HvFormat *format, const HvOverlayArgs *args, const Co
 }
 
 HV_FN void draw_strip(const HvFormat *format, int chroma_rows, const HvOverlayArgs *args,
-                      const HvFigure *figure, HvFigureKind kind, int left, int right) {
+                      const HvFigure *figure, int left, u32 count) {
   Coat full, shared;
-  int top = figure->area.y, bottom = top + figure->area.height, count = right - left;
+  int top = figure->area.y, bottom = top + figure->area.height;
   for (int y = top; y < bottom; y++) {
     /* A fill, and a mask that is enlarged, have the same paint for many rows. */
     if (y == top || hv_scan(figure->y, y - top) != hv_scan(figure->y, y - top - 1))
-      paint_row(&full, args->palette, figure, kind, left, right, y);
+      paint_row(&full, args->palette, figure, left, count, y);
     for (int c = 0; c < (format->subsampled ? 1 : format->components); c++)
       blend_row(format, args, &full, c, left, y, count, 0);
     if (!format->subsampled)
@@ -82,9 +83,9 @@ HV_FN void draw_strip(const HvFormat *format, int chroma_rows, const HvOverlayAr
 
 HV_VECTORISED void hv_draw_rows(const HvFormat *format, int chroma_rows, const HvOverlayArgs *args,
                                 const HvFigure *figure) {
-  /* Copies, which the stores to the frame cannot alias. */
+  /* A copy, which the stores to the frame cannot alias. */
   const HvFigure own = *figure;
   int end = MIN((own.area.x + own.area.width + 1) & ~1, args->width);
   for (int left = own.area.x & ~1; left < end; left += STRIP)
-    draw_strip(format, chroma_rows, args, &own, own.kind, left, MIN(left + STRIP, end));
+    draw_strip(format, chroma_rows, args, &own, left, CLAMP((u32)(end - left), 1, STRIP));
 }

@@ -203,22 +203,26 @@ GST_START_TEST(text_is_upright_once_the_frame_is_turned_as_its_tag_says)
 }
 GST_END_TEST
 
-static gpointer run_camera(G_GNUC_UNUSED gpointer data) {
+static gpointer run_camera(gpointer picture) {
   g_autoptr(GstHarness) harness = harness_new(LABELS);
   Picture *drawn = NULL;
+  announce(harness, picture);
   for (int i = 0; i < 20; i++) {
     g_autofree char *label = g_strdup_printf("name %d", i);
+    GstBuffer *frame = picture_buffer(picture);
+    add_object(frame, (Rect){0, 40, 9, 9}, label, NO_SCORE, 0);
     g_clear_pointer(&drawn, picture_free);
-    drawn = draw_label(harness, 100, (Rect){0, 40, 9, 9}, label, NO_SCORE, 0);
+    drawn = draw_on_copy(harness, frame);
   }
   return drawn;
 }
 
 GST_START_TEST(many_cameras_render_at_once)
 {
+  g_autoptr(Picture) picture = plain_picture("GRAY8", 100, 80, BACKGROUND);
   GThread *threads[6];
   for (guint i = 0; i < G_N_ELEMENTS(threads); i++)
-    threads[i] = g_thread_new("camera", run_camera, NULL);
+    threads[i] = g_thread_new("camera", run_camera, picture);
   for (guint i = 0; i < G_N_ELEMENTS(threads); i++) {
     g_autoptr(Picture) drawn = g_thread_join(threads[i]);
     expect_words(drawn, drawn_area(drawn), WORDS("name 19"));
