@@ -2,6 +2,7 @@
 #include "elements.h"
 
 #include <gst/base/gstbasesink.h>
+#include <json-glib/json-glib.h>
 
 #include "base/element.h"
 #include "events/file.h"
@@ -122,10 +123,12 @@ static gboolean open_output(GstHipEventSink *self, GError **error) {
 static void post_lines(GstHipEventSink *self, const GString *lines) {
   for (const char *line = lines->str, *end; (end = strchr(line, '\n')); line = end + 1) {
     g_autofree char *json = g_strndup(line, end - line);
-    gst_element_post_message(
-        GST_ELEMENT(self),
-        gst_message_new_element(GST_OBJECT(self), gst_structure_new("hipeventsink", "json",
-                                                                    G_TYPE_STRING, json, NULL)));
+    GstStructure *fields = gst_structure_new("hipeventsink", "json", G_TYPE_STRING, json, NULL);
+    g_autoptr(JsonNode) track = self->tracks ? json_from_string(json, NULL) : NULL;
+    for (const char *const *key = (const char *[]){"event", "id", NULL}; track && *key; key++)
+      gst_structure_set(fields, *key, G_TYPE_STRING,
+                        json_object_get_string_member(json_node_get_object(track), *key), NULL);
+    gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), fields));
   }
 }
 
@@ -211,11 +214,7 @@ static gboolean set_caps(GstBaseSink *sink, GstCaps *caps) {
     gst_structure_get_int(fields, "width", &self->width);
     gst_structure_get_int(fields, "height", &self->height);
   }
-  if (self->width || !self->tracks)
-    return TRUE;
-  GST_ELEMENT_ERROR(self, STREAM, FORMAT, ("emit=tracks takes video frames, not a payload"),
-                    (NULL));
-  return FALSE;
+  return TRUE;
 }
 
 static gboolean propose_allocation(G_GNUC_UNUSED GstBaseSink *sink, GstQuery *query) {
@@ -226,6 +225,11 @@ static gboolean propose_allocation(G_GNUC_UNUSED GstBaseSink *sink, GstQuery *qu
 
 static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   GstHipEventSink *self = SELF(sink);
+  if (self->tracks && !self->width) {
+    GST_ELEMENT_ERROR(self, STREAM, FORMAT, ("emit=tracks takes video frames, not a payload"),
+                      (NULL));
+    return GST_FLOW_ERROR;
+  }
   /* With a crop meta, the buffer is larger than the caps say. */
   const GstVideoMeta *layout = self->width ? gst_buffer_get_video_meta(buffer) : NULL;
   self->scene.width = layout ? (int)layout->width : self->width;

@@ -14,11 +14,18 @@ run_tests() {
   done
   need_toolchain test
   need_kernel_compilers
+  need_servers
   configure "$sanitizers"
   compile all meson-test-prereq
   use_real_hardware
   [[ ! $sanitizers ]] || use_sanitizers "$sanitizers"
   locked "$build/.test.lock" test_and_count "${arguments[@]}"
+}
+
+# Last on the path, so that they hide nothing. A Mosquitto package puts the broker in sbin.
+need_servers() {
+  need_environment servers mediamtx=1.17.1
+  PATH+=:$environments/servers/bin:$(pkg-config --variable=prefix libmosquitto)/sbin
 }
 
 use_sanitizers() {

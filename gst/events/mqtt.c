@@ -194,6 +194,10 @@ static void serve(HvMqtt *mqtt) {
   int code = !client ? MOSQ_ERR_ERRNO : set_up(mqtt, client) ?: connect_client(&mqtt->address, client);
   while (!code && !get_flag(mqtt, &mqtt->is_stopping))
     code = send_waiting(mqtt, client) ?: turn(mqtt, client);
+  /* To the library, the refusal of a broker that has no MQTT 5 is malformed. */
+  if (code == MOSQ_ERR_MALFORMED_PACKET && mqtt->protocol == MQTT_PROTOCOL_V5 &&
+      !get_flag(mqtt, &mqtt->is_connected))
+    mqtt->refusal = MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION;
   if (code && mqtt->cause->len == 0)
     g_string_assign(mqtt->cause, mosquitto_strerror(code));
   /* With no DISCONNECT, the broker publishes the will. */

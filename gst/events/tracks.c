@@ -41,14 +41,23 @@ void hv_tracks_free(HvTracks *tracks) {
   g_free(tracks);
 }
 
+/* A camera tells its time only some seconds into a stream. A line's times are all by one clock. */
+static void append_moment(GString *out, const char *pts_key, const char *time_key, HvMoment then,
+                          const HvMoment *now) {
+  if (then.is_cameras != now->is_cameras && GST_CLOCK_TIME_IS_VALID(then.pts) &&
+      GST_CLOCK_TIME_IS_VALID(now->pts))
+    then.time = now->time - GST_CLOCK_DIFF(then.pts, now->pts) / 1000;
+  hv_line_moment(out, pts_key, time_key, &then);
+}
+
 static void append_line(GString *out, const char *event, const Track *track, const HvScene *scene) {
   hv_line_begin(out, scene->source, &scene->moment);
   hv_line_text(out, "event", event);
   hv_line_text(out, "id", track->id);
   hv_line_whole(out, "width", track->width);
   hv_line_whole(out, "height", track->height);
-  hv_line_moment(out, "first_pts", "first_time", &track->first);
-  hv_line_moment(out, "last_pts", "last_time", &track->last);
+  append_moment(out, "first_pts", "first_time", track->first, &scene->moment);
+  append_moment(out, "last_pts", "last_time", track->last, &scene->moment);
   hv_line_object(out, &track->best, track->classes);
   hv_zones_append(scene->zones, track->zones, out);
   g_string_append(out, "}\n");
@@ -62,15 +71,7 @@ static float top_score(const GArray *classes) {
 }
 
 static void observe(Track *track, GstBuffer *frame, const HvObject *object, const HvScene *scene) {
-  const HvMoment *now = &scene->moment;
-  /* A camera tells its time some seconds into a stream. Both times are by the same clock. */
-  if (now->is_cameras != track->first.is_cameras) {
-    track->first.time += now->time - track->last.time;
-    if (GST_CLOCK_TIME_IS_VALID(now->pts) && GST_CLOCK_TIME_IS_VALID(track->first.pts))
-      track->first.time = now->time - GST_CLOCK_DIFF(track->first.pts, now->pts) / 1000;
-    track->first.is_cameras = now->is_cameras;
-  }
-  track->last = *now;
+  track->last = scene->moment;
   track->zones |= hv_zones_find(scene->zones, object->box, scene->width, scene->height);
   if (!track->width || object->class.score > track->best.class.score) {
     track->best = *object;
