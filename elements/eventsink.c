@@ -28,7 +28,7 @@ typedef struct {
   HvScene scene;
   int width, height; /* by the caps; 0 for a payload */
   gboolean camera_time, post_messages;
-  gboolean has_failed, has_drained;
+  gboolean is_within_segment, has_failed, has_drained;
 } GstHipEventSink;
 
 HV_DEFINE_ELEMENT(GstHipEventSink, gst_hip_event_sink, hipeventsink, GstBaseSinkClass,
@@ -107,7 +107,7 @@ static gboolean open_output(GstHipEventSink *self, GError **error) {
   HvEmit emit;
   g_object_get(self, "zones", &zones, "emit", &emit, "camera-time", &self->camera_time,
                "post-messages", &self->post_messages, NULL);
-  self->has_failed = self->has_drained = FALSE;
+  self->is_within_segment = self->has_failed = self->has_drained = FALSE;
   self->tracks = emit == EMIT_TRACKS ? hv_tracks_new() : NULL;
   if (!(self->scene.zones = hv_zones_new(zones, error)))
     return FALSE;
@@ -234,7 +234,9 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   const GstVideoMeta *layout = self->width ? gst_buffer_get_video_meta(buffer) : NULL;
   self->scene.width = layout ? (int)layout->width : self->width;
   self->scene.height = layout ? (int)layout->height : self->height;
-  self->scene.moment = hv_moment_of(buffer, self->camera_time);
+  self->scene.moment =
+      hv_moment_of(buffer, self->is_within_segment ? &self->scene.moment : NULL, self->camera_time);
+  self->is_within_segment = TRUE;
   return send_lines(self, buffer) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
@@ -253,6 +255,8 @@ static void announce_playing(GstBaseSink *sink) {
 }
 
 static gboolean event(GstBaseSink *sink, GstEvent *event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
+    SELF(sink)->is_within_segment = FALSE;
   if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
     send_lines(SELF(sink), NULL);
   if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {

@@ -24,7 +24,7 @@ typedef struct {
   Events *events;
   GstElement *pipeline;
   int *frames;
-  int packets;              /* atomic */
+  int packets, has_begun;   /* atomic */
   char *depayloader;        /* for the stream that was chosen */
   const GPtrArray *started; /* on the frame that is on its way to a snapshot */
   gboolean has_ended;       /* the recording */
@@ -69,6 +69,15 @@ static void on_pad_added(GstElement *camera, GstPad *pad, Stream *stream) {
   gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST, on_packet,
                     stream, NULL);
   gst_pad_link(pad, bin->sinkpads->data);
+}
+
+/* A camera is joined at any picture, and those before a key frame cannot be decoded. */
+static GstPadProbeReturn on_picture(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
+                                    gpointer data) {
+  if (GST_BUFFER_FLAG_IS_SET(info->data, GST_BUFFER_FLAG_DELTA_UNIT))
+    return GST_PAD_PROBE_DROP;
+  g_atomic_int_set(&((Stream *)data)->has_begun, TRUE);
+  return GST_PAD_PROBE_REMOVE;
 }
 
 static char *on_segment(G_GNUC_UNUSED GstElement *recorder, G_GNUC_UNUSED guint number,
@@ -116,6 +125,7 @@ static gboolean build(Stream *stream, GError **error) {
   g_signal_connect(camera, "pad-added", G_CALLBACK(on_pad_added), stream);
   g_signal_connect(recorder, "format-location", G_CALLBACK(on_segment), stream);
   g_signal_connect(find(stream, "snapshots"), "handoff", G_CALLBACK(on_snapshot), stream);
+  gst_pad_add_probe(input_of(stream, "fork"), GST_PAD_PROBE_TYPE_BUFFER, on_picture, stream, NULL);
   gst_pad_add_probe(input_of(stream, "overlay"),
                     GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, on_result,
                     stream, NULL);
@@ -155,10 +165,9 @@ static void watch(Stream *stream, GCancellable *stop) {
 
 /* The recorder holds back the pictures since the last key frame, until its stream ends. */
 static void close_recording(Stream *stream) {
-  GstPad *input = input_of(stream, "recording");
-  if (stream->has_ended || !gst_pad_has_current_caps(input))
+  if (stream->has_ended || !g_atomic_int_get(&stream->has_begun))
     return;
-  gst_pad_send_event(input, gst_event_new_eos());
+  gst_pad_send_event(input_of(stream, "recording"), gst_event_new_eos());
   g_autoptr(GTimer) waited = g_timer_new();
   while (!stream->has_ended && g_timer_elapsed(waited, NULL) < CLOSING_SECONDS)
     read_bus(stream);

@@ -4,7 +4,15 @@
 
 #define NTP_AT_1970 (G_GUINT64_CONSTANT(2208988800) * GST_SECOND)
 
-HvMoment hv_moment_of(GstBuffer *frame, gboolean trust_camera) {
+HvMoment hv_moment_by_clock_of(HvMoment moment, const HvMoment *other) {
+  if (moment.is_cameras == other->is_cameras || !GST_CLOCK_TIME_IS_VALID(moment.pts) ||
+      !GST_CLOCK_TIME_IS_VALID(other->pts))
+    return moment;
+  return (HvMoment){moment.pts, other->time + GST_CLOCK_DIFF(other->pts, moment.pts) / 1000,
+                    other->is_cameras};
+}
+
+HvMoment hv_moment_of(GstBuffer *frame, const HvMoment *before, gboolean trust_camera) {
   GstMeta *meta;
   for (gpointer state = NULL;
        trust_camera && (meta = gst_buffer_iterate_meta_filtered(
@@ -19,7 +27,8 @@ HvMoment hv_moment_of(GstBuffer *frame, gboolean trust_camera) {
         stamp->timestamp > epoch + GST_SECOND * 86400 * 365 * 30)
       return (HvMoment){GST_BUFFER_PTS(frame), (gint64)((stamp->timestamp - epoch) / 1000), TRUE};
   }
-  return (HvMoment){GST_BUFFER_PTS(frame), g_get_real_time(), FALSE};
+  HvMoment now = {GST_BUFFER_PTS(frame), g_get_real_time(), FALSE};
+  return before ? hv_moment_by_clock_of(now, before) : now;
 }
 
 char *hv_moment_format(const HvMoment *moment, const char *format) {

@@ -9,7 +9,11 @@ typedef struct {
   gboolean is_cameras;
 } HvMoment;
 
-HvMoment hv_moment_of(GstBuffer *frame, gboolean trust_camera);
+/* A frame without the camera's time takes it from the one @before it in its segment, or NULL. */
+HvMoment hv_moment_of(GstBuffer *frame, const HvMoment *before, gboolean trust_camera);
+
+/* @moment by the clock of @other, if both have a timestamp. */
+HvMoment hv_moment_by_clock_of(HvMoment moment, const HvMoment *other);
 
 /* The time in UTC, by g_date_time_format(). */
 char *hv_moment_format(const HvMoment *moment, const char *format);

@@ -41,23 +41,17 @@ void hv_tracks_free(HvTracks *tracks) {
   g_free(tracks);
 }
 
-/* A camera tells its time only some seconds into a stream. A line's times are all by one clock. */
-static void append_moment(GString *out, const char *pts_key, const char *time_key, HvMoment then,
-                          const HvMoment *now) {
-  if (then.is_cameras != now->is_cameras && GST_CLOCK_TIME_IS_VALID(then.pts) &&
-      GST_CLOCK_TIME_IS_VALID(now->pts))
-    then.time = now->time - GST_CLOCK_DIFF(then.pts, now->pts) / 1000;
-  hv_line_moment(out, pts_key, time_key, &then);
-}
-
 static void append_line(GString *out, const char *event, const Track *track, const HvScene *scene) {
+  /* A camera tells its time only some seconds into a stream. */
+  HvMoment first = hv_moment_by_clock_of(track->first, &scene->moment);
+  HvMoment last = hv_moment_by_clock_of(track->last, &scene->moment);
   hv_line_begin(out, scene->source, &scene->moment);
   hv_line_text(out, "event", event);
   hv_line_text(out, "id", track->id);
   hv_line_whole(out, "width", track->width);
   hv_line_whole(out, "height", track->height);
-  append_moment(out, "first_pts", "first_time", track->first, &scene->moment);
-  append_moment(out, "last_pts", "last_time", track->last, &scene->moment);
+  hv_line_moment(out, "first_pts", "first_time", &first);
+  hv_line_moment(out, "last_pts", "last_time", &last);
   hv_line_object(out, &track->best, track->classes);
   hv_zones_append(scene->zones, track->zones, out);
   g_string_append(out, "}\n");

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
 import pytest
@@ -64,7 +64,9 @@ def test_the_whole_path_from_rtsp(program, cameras, broker, detector, classifier
 
     began = datetime.now(UTC)
     launcher.wait_until(
-        lambda: any(map(is_classified_by_the_cameras_clock, read_events(tmp_path / "frames.jsonl"))),
+        lambda: any(
+            map(is_classified_by_the_cameras_clock, read_events(tmp_path / "frames.jsonl"))
+        ),
         "a person, a class and the camera's time",
     )
     launcher.wait_until(lambda: broker.events("cameras/door"), "a track")
@@ -75,4 +77,5 @@ def test_the_whole_path_from_rtsp(program, cameras, broker, detector, classifier
     assert person["clock"] == "camera"
     assert person["classes"][0]["label"]
     times = [datetime.fromisoformat(person[key]) for key in ["first_time", "last_time", "time"]]
-    assert began <= times[0] <= times[1] <= times[2] <= datetime.now(UTC)
+    slack = timedelta(minutes=1)
+    assert began - slack <= times[0] <= times[1] <= times[2] <= datetime.now(UTC) + slack

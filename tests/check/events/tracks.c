@@ -190,7 +190,10 @@ GST_START_TEST(the_time_is_the_cameras_if_it_knows_the_date)
   feed_start(feed);
   feed_push(feed, stamped("", "timestamp/x-ntp", NTP_AT_1970 + NEW_YEAR_2020 + 99999999), 0);
   feed_push(feed, stamped("", "timestamp/x-unix", NEW_YEAR_2020), 1);
-  assert_values("time", "'2020-01-01T00:00:00.099Z'|'2020-01-01T00:00:00.000Z'|");
+  feed_push(feed, frame_of(""), 3);
+  assert_values("time", "'2020-01-01T00:00:00.099Z'|'2020-01-01T00:00:00.000Z'|"
+                        "'2020-01-01T00:00:02.000Z'|");
+  feed_start(feed); /* another segment */
   feed_push(feed, stamped("", "timestamp/x-ntp", 500 * GST_SECOND), 2);
   feed_push(feed, stamped("", "timestamp/x-ntp", NTP_AT_1970 + 500 * GST_SECOND), 3);
   feed_push(feed, stamped("", "timestamp/x-other", NEW_YEAR_2020), 4);
@@ -198,7 +201,7 @@ GST_START_TEST(the_time_is_the_cameras_if_it_knows_the_date)
   g_object_set(feed->sink, "camera-time", FALSE, NULL);
   feed_start(feed);
   feed_push(feed, stamped("", "timestamp/x-unix", NEW_YEAR_2020), 5);
-  assert_values("clock", "'camera'|'camera'|-|-|-|-|");
+  assert_values("clock", "'camera'|'camera'|'camera'|-|-|-|-|");
 }
 GST_END_TEST
 
