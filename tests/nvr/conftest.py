@@ -52,7 +52,7 @@ def people():
 
 @pytest.fixture(scope="session")
 def clips(people, tmp_path_factory):
-    """Eight seconds in which one person stands at the table: H.264 after a sound track, and H.265."""
+    """Eight seconds of one person at the table: H.264 after a sound track, and H.265."""
     need("ffmpeg")
     folder = tmp_path_factory.mktemp("clips")
     video = "-t 8 -vf fps=5,scale=384:216 -g 5 -preset ultrafast"

@@ -67,7 +67,7 @@ Broker *broker_new(const char *settings) {
   g_object_unref(reserve_port(&broker->subscriber_port));
   g_object_unref(first);
   g_autofree char *text = g_strdup_printf(
-      "per_listener_settings true\nuser %s\npersistence true\nmax_queued_messages 0\n"
+      "per_listener_settings true\nuser %s\npersistence true\nmax_queued_messages 9999\n"
       "log_dest none\nlistener %d 127.0.0.1\n%s\nlistener %d 127.0.0.1\nallow_anonymous true\n",
       g_get_user_name(), broker->port, settings, broker->subscriber_port);
   write_text("mosquitto.conf", text);
