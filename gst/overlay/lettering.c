@@ -5,7 +5,7 @@
 #include "error.h"
 
 #define MAX_TEXT_BYTES 256
-#define MAX_EMS 16 /* of a word's width */
+#define MAX_ASPECT 12 /* of a word: its width over the height of a line */
 
 /* The atlas starts afresh when it has grown by this, and by as much as its first frame took. */
 #define ATLAS_GROWTH (4 << 20)
@@ -97,7 +97,7 @@ void hv_lettering_begin(HvLettering *self, int size) {
 static HvWord render(HvLettering *self, const char *text) {
   G_AUTO_LOCK(pango);
   g_autoptr(PangoLayout) layout = lay_out(self, text);
-  int widest = MAX_EMS * self->height;
+  int widest = MAX_ASPECT * self->height;
   pango_layout_set_width(layout, widest * PANGO_SCALE);
   pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
   PangoLayoutLine *line = pango_layout_get_line_readonly(layout, 0);

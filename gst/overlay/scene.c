@@ -189,30 +189,36 @@ static void add_line(Scene *scene, const Line *line, int x, int y, int ink, int 
 }
 
 /* Above the @box, or else inside it. */
+static int top_of_label(const Scene *scene, HvRect box) {
+  int height = scene->style->lettering->height;
+  return box.y >= height ? box.y - height : MAX(MIN(box.y, scene->upright.height - height), 0);
+}
+
 static void add_label(Scene *scene, const HvObject *object, HvRect box) {
-  Line first = {0}, second = {0};
+  Line line = {0};
   if (object->is_tracked) {
     char id[22];
     g_snprintf(id, sizeof id, "#%" G_GUINT64_FORMAT, object->track);
-    append_signs(scene, &first, id);
+    append_signs(scene, &line, id);
   }
-  append_class(scene, &first, &object->class);
+  append_class(scene, &line, &object->class);
+  add_line(scene, &line, box.x, top_of_label(scene, box), ink_of(object), HV_OPAQUE);
+}
 
+/* Above the label, or else below it. */
+static void add_best_class(Scene *scene, const HvObject *object, HvRect box) {
   g_autoptr(GArray) classes = hv_classes_collect(scene->frame, object);
   const HvClass *best = NULL;
   for (guint i = 0; i < classes->len; i++) {
     const HvClass *class = &g_array_index(classes, HvClass, i);
     best = !best || class->score > best->score ? class : best;
   }
-  if (best)
-    append_class(scene, &second, best);
-
-  int height = scene->style->lettering->height, both = second.count ? 2 * height : height;
-  int y = box.y >= both ? box.y - both : MAX(MIN(box.y, scene->upright.height - both), 0);
-  /* The first line touches the box. */
-  int first_y = box.y >= both ? box.y - height : y;
-  add_line(scene, &first, box.x, first_y, ink_of(object), HV_OPAQUE);
-  add_line(scene, &second, box.x, first_y == y ? y + height : y, HV_INK_BLACK, CLASSES_ALPHA);
+  if (!best)
+    return;
+  Line line = {0};
+  int height = scene->style->lettering->height, y = top_of_label(scene, box);
+  append_class(scene, &line, best);
+  add_line(scene, &line, box.x, y >= height ? y - height : y + height, HV_INK_BLACK, HV_OPAQUE);
 }
 
 /* As many as fit, in the lower left corner, since labels gather at the top. */
@@ -277,8 +283,10 @@ GArray *hv_scene_compose(const HvSceneStyle *style, GstBuffer *frame, HvRect vis
     return NULL;
   if (style->draw & HV_DRAW_BOXES)
     add_each(&scene, objects, add_box);
-  if (style->lettering && style->draw & HV_DRAW_LABELS)
+  if (style->lettering && style->draw & HV_DRAW_LABELS) {
+    add_each(&scene, objects, add_best_class);
     add_each(&scene, objects, add_label);
+  }
   if (style->lettering && style->draw & HV_DRAW_CLASSES)
     add_classes(&scene);
   return g_steal_pointer(&items);

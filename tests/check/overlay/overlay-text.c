@@ -68,7 +68,7 @@ GST_START_TEST(a_label_stays_text)
   const char *labels[][2] = {{"a \"quoted\" 'name'"},
                              {"back\\slash \\n %s %n"},
                              {"<b>bold</b> &amp; <"},
-                             {"<span size='900'>#1_x"},
+                             {"<span size='9'>#1_x"},
                              {"caf\xc3\xa9 \xd0\xba\xd0\xbe\xd1\x82"},
                              {"caf\xe9 \xff", "caf\xef\xbf\xbd \xef\xbf\xbd"},
                              {"two\nlines\r", "two lines "}};
