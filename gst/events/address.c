@@ -23,7 +23,7 @@ char *hv_location_without_credentials(const char *location) {
 /* MQTT has no escapes, so what would not be text in one level of a topic stays percent-encoded. */
 static void append_level(GString *topic, const char *text) {
   while (*text) {
-    int size = g_utf8_skip[(guchar)*text];
+    int size = (int)(g_utf8_next_char(text) - text);
     if (strchr("+#/%", *text) || strnlen(text, size) < (gsize)size ||
         mosquitto_validate_utf8(text, size) != MOSQ_ERR_SUCCESS) {
       g_string_append_printf(topic, "%%%02X", (guchar)*text++);

@@ -2,15 +2,17 @@
 
 #include "events/line.h"
 
-static void append_objects(GString *out, GstBuffer *frame, const HvScene *scene) {
-  g_autoptr(GArray) objects = hv_objects_collect(frame);
-  if (objects->len == 0)
+/* Those from @first up to @end. With no @frame, they have no classes of their own. */
+static void append_objects(GString *out, GstBuffer *frame, const GArray *objects, guint first,
+                           guint end, const HvScene *scene) {
+  if (first == end)
     return;
   hv_line_key(out, "objects");
-  for (guint i = 0; i < objects->len; i++) {
+  for (guint i = first; i < end; i++) {
     const HvObject *object = &g_array_index(objects, HvObject, i);
-    g_autoptr(GArray) classes = hv_classes_collect(frame, object);
-    g_string_append(out, i ? ",{" : "[{");
+    g_autoptr(GArray) classes =
+        frame ? hv_classes_collect(frame, object) : g_array_new(FALSE, FALSE, sizeof(HvClass));
+    g_string_append(out, i > first ? ",{" : "[{");
     hv_line_object(out, object, classes);
     if (scene->width)
       hv_zones_append(scene->zones,
@@ -20,29 +22,36 @@ static void append_objects(GString *out, GstBuffer *frame, const HvScene *scene)
   g_string_append_c(out, ']');
 }
 
-static void append_rows(GString *lines, const HvClasses *own, const HvScene *scene) {
+/* The @objects are in the order of their rows. */
+static void append_rows(GString *lines, const HvClasses *own, const GArray *objects,
+                        const HvScene *scene) {
   HvMoment moment = scene->moment;
-  for (const HvClassRow *row = own->rows; row < own->rows + own->n_rows; row++) {
-    moment.pts = row->pts;
+  for (guint row = 0, end = 0; row < own->n_rows; row++) {
+    guint first = end;
+    while (end < objects->len && g_array_index(objects, HvObject, end).row == row)
+      end++;
+    moment.pts = own->rows[row].pts;
     hv_line_begin(lines, scene->source, &moment);
-    hv_line_whole(lines, "row", row - own->rows);
-    hv_line_classes(lines, own->classes + row->first, row->count);
+    hv_line_whole(lines, "row", row);
+    hv_line_classes(lines, own->classes + own->rows[row].first, own->rows[row].count);
+    append_objects(lines, NULL, objects, first, end, scene);
     g_string_append(lines, "}\n");
   }
 }
 
 void hv_frames_append(GString *lines, GstBuffer *buffer, const HvScene *scene) {
   GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(buffer);
+  g_autoptr(GArray) objects = hv_objects_collect(buffer);
   gpointer state = NULL;
   HvClasses own;
   if (!scene->width && meta && hv_classes_iterate(meta, &state, &own) && own.n_rows != 1) {
-    append_rows(lines, &own, scene);
+    append_rows(lines, &own, objects, scene);
     return;
   }
   g_autoptr(GArray) classes = hv_classes_collect(buffer, NULL);
   hv_line_begin(lines, scene->source, &scene->moment);
   hv_line_classes(lines, (const HvClass *)classes->data, classes->len);
-  append_objects(lines, buffer, scene);
+  append_objects(lines, buffer, objects, 0, objects->len, scene);
   if (hv_is_skipped(buffer)) {
     hv_line_key(lines, "skipped");
     g_string_append(lines, "true");

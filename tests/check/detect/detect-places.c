@@ -218,6 +218,9 @@ GST_START_TEST(rows_of_a_payload_are_separate_images)
   assert_reported(harness, 2, "1=1.00@0,0-8,8");
   assert_attached(result, "1=0.50@0,0-8,8 1=1.00@0,0-8,8");
   harness_free(harness);
+  assert_written("hipdetect format=boxes !", tensor_caps("float32 <3,1,6>"), array_to_buffer(boxes),
+                 "objects:[{index:1,score:0.5,box:[0,0,8,8]}]}\n\n"
+                 "objects:[{index:1,score:1,box:[0,0,8,8]}]}\n");
 }
 GST_END_TEST
 
