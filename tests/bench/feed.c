@@ -1,6 +1,7 @@
 #include "feed.h"
 
 #include <gmodule.h>
+#include <unistd.h>
 #include <gst/analytics/analytics.h>
 
 static GstBusSyncReply on_message(G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer watch) {
@@ -163,6 +164,13 @@ void *find_in_runtime(GstHipVendor vendor, const char *name) {
   if (!g_module_symbol(g_module_open(NULL, 0), symbol, &function))
     give_up("The GPU's runtime has no %s", symbol);
   return function;
+}
+
+double resident_bytes(void) {
+  g_autofree char *pages = NULL;
+  if (!g_file_get_contents("/proc/self/statm", &pages, NULL, NULL))
+    give_up("The system does not tell the resident memory");
+  return g_ascii_strtod(strchr(pages, ' '), NULL) * getpagesize();
 }
 
 double seconds_since(GstClockTime start) {

@@ -43,6 +43,8 @@ void save_buffer(GstBuffer *buffer, const char *path);
 /* A function that libgsthip does not wrap, by its name after "hip" or "cuda". */
 void *find_in_runtime(GstHipVendor vendor, const char *name);
 
+double resident_bytes(void);
+
 /* @start is from gst_util_get_timestamp(). */
 double seconds_since(GstClockTime start);
 

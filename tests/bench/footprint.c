@@ -46,13 +46,6 @@ static double device_megabytes(void) {
   return (double)(total - available) / 1e6;
 }
 
-static double host_megabytes(void) {
-  g_autofree char *pages = NULL;
-  if (!g_file_get_contents("/proc/self/statm", &pages, NULL, NULL))
-    give_up("The system does not tell the resident memory");
-  return g_ascii_strtod(strchr(pages, ' '), NULL) * getpagesize() / 1e6;
-}
-
 /* Pools fill, and larger batch sizes load, for a while after a camera starts. */
 static double settled_device_megabytes(void) {
   double before = -1, now = device_megabytes();
@@ -71,10 +64,10 @@ static void measure_memory(const char *description, guint count) {
   double many = settled_device_megabytes(), host = G_MAXDOUBLE, device = G_MAXDOUBLE;
   /* A leak shows in both periods, and a pool that grows once in only one. */
   for (guint period = 0; period < 2; period++) {
-    double host_before = host_megabytes(), device_before = device_megabytes();
+    double host_before = resident_bytes() / 1e6, device_before = device_megabytes();
     frames = 0;
     g_usleep(RUNNING_US);
-    double host_growth = host_megabytes() - host_before;
+    double host_growth = resident_bytes() / 1e6 - host_before;
     double device_growth = device_megabytes() - device_before;
     host = MIN(host, host_growth);
     device = MIN(device, device_growth);

@@ -11,3 +11,8 @@ foreach name : ['cpu-time', 'footprint', 'kernel-time', 'model-alone', 'stream-r
   )
 endforeach
 executable('interface-time', 'interface-time.c', dependencies: [api_dep, check_dep])
+executable('soak', 'soak.c', 'gauges.c',
+  link_with: feed,
+  include_directories: [library_include, simulator_include],
+  dependencies: [api_dep, check_dep, gst_deps],
+)

@@ -1,8 +1,6 @@
 """The M rows: hipmotion's time for a frame, and the runs of a model that it saves."""
 
 import json
-import os
-from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +9,7 @@ import cpu
 import scene
 import workloads as w
 from kernels import peer
-from programs import SINK, UnavailableError, kernel_time, measure, run, scratch
+from programs import SINK, kernel_time, measure, run, scratch, shared_file
 
 TITLE = "hipmotion on a 1080p NV12 frame"
 CLIP = "video/one-by-one-person-detection.mp4"
@@ -86,9 +84,7 @@ def cpu_time(_name, settings):
 
 
 def saved_runs(_name, _settings):
-    data = os.environ.get("HV_SHARED_DATA") or Path(__file__).parents[3] / "shared/data"
-    if not (clip := Path(data) / CLIP).exists():
-        raise UnavailableError(f"{clip} is missing; HV_SHARED_DATA names the folder of the data")
+    clip = shared_file(CLIP)
     skipped = skipped_frames(["filesrc", f"location={clip}", "!", "decodebin"], "backend=auto")
     return {
         "title": "the runs of a model that hipmotion saves on the people clip",

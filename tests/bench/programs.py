@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import os
 import select
 import shutil
 import subprocess
@@ -22,6 +23,13 @@ def scratch():
     folder = Path(tempfile.mkdtemp(prefix="hipvision-bench-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
+
+
+def shared_file(name):
+    data = os.environ.get("HV_SHARED_DATA") or Path(__file__).parents[3] / "shared/data"
+    if not (path := Path(data) / name).exists():
+        raise UnavailableError(f"{path} is missing; HV_SHARED_DATA names the folder of the data")
+    return path
 
 
 def explain(error):
