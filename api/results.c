@@ -16,7 +16,8 @@ GstHipVisionObject *gst_hip_vision_buffer_get_objects(GstBuffer *buffer, gsize *
                                       .width = own->box.width,
                                       .height = own->box.height,
                                       .is_tracked = own->is_tracked,
-                                      .track = own->track};
+                                      .track = own->track,
+                                      .row = own->row};
   }
   *count = found->len;
   return objects;

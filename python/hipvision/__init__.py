@@ -71,6 +71,7 @@ class Object(NamedTuple):
     box: Box
     track: int | None
     classes: list[Class]
+    row: int  # on a payload, the one that it was found in
 
 
 class SupportsDLPack(Protocol):
@@ -191,6 +192,7 @@ def get_objects(sample: Gst.Sample) -> list[Object]:
             Box(found.x, found.y, found.width, found.height),
             found.track if found.is_tracked else None,
             _classes(buffer, found),
+            found.row,
         )
         for found in GstHipVision.buffer_get_objects(buffer)
     ]

@@ -111,6 +111,22 @@ def test_classes_of_changing_batches():
             assert not hipvision.get_objects(sample)
 
 
+def test_boxes_of_another_model_map_back_to_their_frames():
+    batches = "tensor/strided,type=uint8,dims=<2,3,8,8>"
+    with playing(["hiptensorconvert fit=letterbox frames-per-tensor=2", batches]) as app:
+        app.push(gray_frame(1))
+        app.push(gray_frame(2))
+        images = hipvision.get_tensor(app.pull())
+    boxes = np.array([[[1, 2, 3, 4, 0.5, 7]], [[4, 3, 8, 6, 0.75, 2]]], np.float32)
+    with playing(["hipdetect format=boxes"]) as app:
+        app.push(hipvision.to_sample(boxes, images))
+        objects = hipvision.get_objects(app.pull())
+    assert [(found.row, found.number, found.score, found.box) for found in objects] == [
+        (0, 7, 0.5, Box(2, 0, 4, 4)),
+        (1, 2, 0.75, Box(8, 2, 8, 6)),
+    ]
+
+
 def test_objects_and_skipped_frames():
     gi.require_version("GstAnalytics", "1.0")
     from gi.repository import GstAnalytics
@@ -121,7 +137,7 @@ def test_objects_and_skipped_frames():
     _, breed = meta.add_one_cls_mtd(0.75, GLib.quark_from_string("beagle"))
     meta.set_relation(GstAnalytics.RelTypes.RELATE_TO, dog.id, breed.id)
     assert hipvision.get_objects(Gst.Sample.new(frame, None, None, None)) == [
-        (dog.id, None, "dog", 0.5, Box(1, 2, 3, 4), None, [(None, "beagle", 0.75, 0, None)])
+        (dog.id, None, "dog", 0.5, Box(1, 2, 3, 4), None, [(None, "beagle", 0.75, 0, None)], 0)
     ]
     with playing(["hipmotion", "hiptensorconvert", "video/x-raw"]) as app:
         for skipped in False, True:

@@ -35,6 +35,7 @@ typedef struct {
  * @height: the height of its box
  * @is_tracked: whether it has a track
  * @track: the id of that track
+ * @row: on a payload, the row that it was found in; 0 on a frame
  *
  * What a detector found.
  */
@@ -46,11 +47,12 @@ typedef struct {
   gint x, y, width, height;
   gboolean is_tracked;
   guint64 track;
+  guint row;
 } GstHipVisionObject;
 
 /**
  * gst_hip_vision_buffer_get_objects:
- * @buffer: a frame
+ * @buffer: a frame, or a tensor that has been through hipdetect
  * @count: (out): how many there are
  *
  * Returns: (array length=count) (transfer full) (nullable): the objects on it; free with g_free()
