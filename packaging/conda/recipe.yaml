@@ -29,6 +29,7 @@ requirements:
     - dlpack
     - glib
     - gobject-introspection
+    - setuptools # for its scanner
     - json-glib
     - mosquitto
     - onnxruntime-cpp

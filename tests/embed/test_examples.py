@@ -1,17 +1,15 @@
 """Every example that needs neither a camera nor PyTorch."""
 
 import os
-import shutil
-import socket
-import subprocess
-from contextlib import ExitStack, contextmanager
-from itertools import islice
+import signal
 from pathlib import Path
+from urllib.parse import quote
 
 import cv2
 import numpy as np
 import pytest
 from colours import FRAMES, assert_c_app_works, assert_green, run, write_samples
+from servers import PASSWORD, Cameras, Program, need
 
 LAUNCH = Path(__file__).resolve().parents[2] / "examples/launch"
 
@@ -21,44 +19,33 @@ def samples(tmp_path_factory):
     return write_samples(tmp_path_factory.mktemp("samples"))
 
 
-@contextmanager
-def started(*command, **options):
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, **pipes, **options) as process:
-        try:
-            yield process.stdout
-        finally:
-            process.kill()
-
-
 @pytest.fixture
-def rtsp_camera(tmp_path):
-    if not shutil.which("mediamtx") or not shutil.which("ffmpeg"):
-        pytest.skip("needs mediamtx and ffmpeg")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    off = "".join(f"{name}: no\n" for name in ["rtmp", "hls", "webrtc", "srt"])
-    config = f"{off}rtspAddress: {address}\nrtspTransports: [tcp]\npaths:\n  door:\n"
-    (tmp_path / "server.yml").write_text(config)
-    publisher = (
-        "ffmpeg -v error -re -f lavfi -i color=0x00ff00:s=64x48:r=10 -f lavfi -i sine -t 240 "
-        f"-c:v mpeg4 -g 1 -c:a pcm_mulaw -f rtsp -rtsp_transport tcp rtsp://{address}/door"
-    )
-    with ExitStack() as stack:
-        log = stack.enter_context(started("mediamtx", "server.yml", cwd=tmp_path))
-        assert any("[RTSP]" in line for line in log)
-        stack.enter_context(started(*publisher.split()))
-        assert any("is publishing" in line for line in log)
-        yield f"rtsp://{address}/door"
+def program(tmp_path):
+    made = {}
+    yield lambda name, *command: made.setdefault(name, Program(tmp_path / f"{name}.log", *command))
+    for each in made.values():
+        if each.process:
+            each.stop(signal.SIGKILL)
 
 
 def test_file(samples):
     assert_green(run(LAUNCH / "file.sh", "classify.onnx", "a clip.mp4", cwd=samples).splitlines())
 
 
-def test_rtsp(samples, rtsp_camera):
-    with started(LAUNCH / "rtsp.sh", "classify.onnx", rtsp_camera, cwd=samples) as lines:
-        assert_green(islice((line for line in lines if '"classes"' in line), FRAMES))
+def test_rtsp(samples, tmp_path, program):
+    need("ffmpeg")
+    inputs = "-f lavfi -i anullsrc -f lavfi -i color=0x00ff00:s=64x48:r=10"
+    encoding = "-map 0 -map 1 -t 2 -c:a aac -c:v libx264 -g 1 door.mp4"
+    run("ffmpeg", *inputs.split(), *encoding.split(), cwd=tmp_path)
+    url = Cameras(tmp_path, program, [tmp_path / "door.mp4"]).url("door", quote(PASSWORD))
+    example = program("example", LAUNCH / "rtsp.sh", samples / "classify.onnx", url)
+
+    def results():
+        return [line for line in example.output().splitlines() if '"classes"' in line]
+
+    example.start()
+    example.wait_until(lambda: len(results()) >= FRAMES, "results")
+    assert_green(results()[:FRAMES])
 
 
 def test_tensors(samples, tmp_path):

@@ -65,10 +65,10 @@ def from_conda(source, prefix):
     env = {
         name: value for name, value in ENVIRONMENT.items() if name not in ("CC", "PKG_CONFIG_PATH")
     }
-    build = "rattler-build build --recipe packaging/conda --channel conda-forge --test skip"
+    build = "rattler-build build --recipe packaging/conda --channel conda-forge"
     run(*build.split(), "--output-dir", channel, cwd=source, env=env, timeout=BUILD_S)
     create = [os.environ["HV_CONDA"], "create", "--yes", "--prefix", prefix, "--override-channels"]
-    channels = ["--channel", channel.as_uri(), "--channel", "conda-forge"]
+    channels = ["--channel", channel, "--channel", "conda-forge"]
     packages = ["gst-hipvision", "numpy", "pkg-config", "onnxruntime-cpp=*=*cpu"]
     run(*create, *channels, *packages, env=env, timeout=BUILD_S)
     return env | {"PATH": f"{prefix}/bin:{env['PATH']}"}, prefix / "bin/python"
