@@ -21,6 +21,7 @@ requirements:
     - ${{ stdlib('c') }}
     - meson
     - pkg-config
+    - setuptools # for g-ir-scanner
     - python
   host:
     - gstreamer ${{ gstreamer }}
@@ -29,7 +30,6 @@ requirements:
     - dlpack
     - glib
     - gobject-introspection
-    - setuptools # for its scanner
     - json-glib
     - mosquitto
     - onnxruntime-cpp

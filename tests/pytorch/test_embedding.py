@@ -138,6 +138,6 @@ def test_example():
     photograph = Path(os.environ["HV_SHARED_DATA"], "photos/beagle.jpg")
     if not photograph.exists():
         pytest.skip("the outside test data has no beagle.jpg")
-    example = Path(__file__).resolve().parents[2] / "examples/pytorch/classify.py"
+    example = Path(__file__).resolve().parents[2] / "examples/pytorch/feed.py"
     env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     assert "class 162," in run(sys.executable, example, photograph, env=env)

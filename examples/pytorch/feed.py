@@ -1,6 +1,6 @@
 """Feeds a file's frames to a timm model in PyTorch, and its logits to hipclassify, with no copy.
 
-usage: classify.py FILE [MODEL]
+usage: feed.py FILE [MODEL]
 """
 
 import sys
