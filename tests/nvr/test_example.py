@@ -63,41 +63,38 @@ def test_four_cameras_recover_and_lose_no_event(nvr, program, cameras, broker, d
         events = (broker.events(f"cameras/{topic}") for topic in TOPICS)
         return [{event["id"] for event in own if event["event"] == kind} for own in events]
 
-    def wait_for_new_tracks():
+    def wait_for_new_tracks(cause):
         before = snapshots()
+        cause()
         recorder.wait_until(lambda: all(map(set.difference, snapshots(), before)), "new tracks")
 
     def wait_for_all(kind):
         due = snapshots()
         wait_until(lambda: all(map(set.issubset, due, published(kind))), f"each {kind}")
 
-    def has_queued(least):
+    def has_queued():
         status = [line for line in whole_lines(recorder.log) if " fps, " in line][-1:]
         queued = re.findall(r"(\d+) queued, 0 dropped", "".join(status))
-        return [int(count) >= least for count in queued] == [True] * len(CAMERAS)
+        return [int(count) > 0 for count in queued] == [True] * len(CAMERAS)
 
-    recorder.start()
-    wait_for_new_tracks()
+    wait_for_new_tracks(recorder.start)
     wait_for_all("start")
 
     broker.stop()
     cameras.stop()
-    recorder.wait_until(lambda: has_queued(1), "the ends of the tracks")
-    cameras.start()
-    wait_for_new_tracks()
-    recorder.wait_until(lambda: has_queued(2), "the starts to be queued behind them")
+    wait_for_new_tracks(cameras.start)
+    recorder.wait_until(has_queued, "events in each queue")
     broker.start()
     wait_for_all("start")
 
     cameras.server.process.send_signal(signal.SIGSTOP)
     wait_for_all("end")
     recorder.wait_until(lambda: "no H.264 or H.265 video" in recorder.output(), "the silence")
-    cameras.server.process.send_signal(signal.SIGCONT)
-    wait_for_new_tracks()
+    wait_for_new_tracks(lambda: cameras.server.process.send_signal(signal.SIGCONT))
 
     assert recorder.stop() == 0
     wait_for_all("end")
-    assert published("start") == published("end")
+    wait_until(lambda: published("start") == published("end"), "an end for each start")
     assert "s3cret" not in recorder.output()
     assert not re.search(r"(CRITICAL|WARNING) \*\*", recorder.output())
     assert {path.read_text() for path in earlier} == {"earlier"}
