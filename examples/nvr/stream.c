@@ -8,12 +8,12 @@
  * never holds up the recording. Only the frames on which a track starts get into the overlay. */
 #define PIPELINE                                                                                   \
   "rtspsrc name=camera protocols=tcp latency=500 add-reference-timestamp-meta=true "               \
-  "tee name=fork ! queue name=recording ! splitmuxsink name=recorder muxer=\"matroskamux "         \
-  "offset-to-zero=true\" "                                                                         \
+  "tee name=fork ! queue name=recording ! "                                                        \
+  "splitmuxsink name=recorder muxer=\"matroskamux offset-to-zero=true\" "                          \
   "fork. ! queue leaky=downstream max-size-buffers=0 max-size-time=10000000000 ! decodebin ! "     \
   "hipmotion name=motion ! hiptensorconvert ! hipinference name=detector ! "                       \
-  "hipdetect name=detect post-messages=false ! hiptrack ! %s hipoverlay name=overlay ! "           \
-  "videoconvert ! jpegenc ! "                                                                      \
+  "hipdetect name=detect post-messages=false ! hiptrack ! %s "                                     \
+  "hipoverlay name=overlay ! videoconvert ! jpegenc ! "                                            \
   "fakesink name=snapshots signal-handoffs=true async=false enable-last-sample=false"
 #define CLASSIFIER                                                                                 \
   "hiptensorconvert regions=objects ! hipinference name=classifier ! "                             \
