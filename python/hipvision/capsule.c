@@ -1,6 +1,6 @@
 /* DLPack's capsules, to and from the address of a DLManagedTensorVersioned. A destructor written in
  * Python could not run while an exception is pending, or once the interpreter is shutting down.
- * JAX knows only the form from before DLPack 1.0, so that is converted both ways. */
+ * ONNX Runtime knows only the form from before DLPack 1.0, so that is converted both ways. */
 #include <Python.h>
 
 #include <dlpack/dlpack.h>

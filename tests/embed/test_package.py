@@ -29,7 +29,7 @@ def to_numpy(sample):
 
 
 class BeforeVersions:
-    """Passes a tensor on in the capsule that JAX knows."""
+    """Passes a tensor on in the capsule that ONNX Runtime knows."""
 
     def __init__(self, tensor):
         self.tensor, self.__dlpack_device__ = tensor, tensor.__dlpack_device__
