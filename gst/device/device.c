@@ -37,8 +37,12 @@ gboolean hv_find_symbol(GModule *module, const char *prefix, const char *name, v
 
 gboolean hv_device_check(const HvDevice *device, hipError_t code, const char *action,
                          GError **error) {
-  return code == hipSuccess || hv_fail(error, HV_ERROR_FAILED, "%s could not %s: %s", device->name,
-                                       action, device->runtime.GetErrorString(code));
+  if (code == hipSuccess)
+    return TRUE;
+  /* Else ONNX Runtime, or the application, would find it on this thread after its next launch. */
+  device->runtime.GetLastError();
+  return hv_fail(error, HV_ERROR_FAILED, "%s could not %s: %s", device->name, action,
+                 device->runtime.GetErrorString(code));
 }
 
 gboolean hv_device_enter(const HvDevice *device, GError **error) {
@@ -48,8 +52,8 @@ gboolean hv_device_enter(const HvDevice *device, GError **error) {
 static gboolean load_runtime(HvDevice *device, GError **error) {
   const char *prefix = device->vendor == GST_HIP_VENDOR_NVIDIA ? "cuda" : "hip";
 #define FIND(name) hv_find_symbol(NULL, prefix, #name, &device->runtime.name, error)
-  return FIND(GetErrorString) && FIND(StreamCreateWithFlags) && FIND(StreamWaitEvent) &&
-         FIND(MemcpyAsync) && FIND(Memcpy2DAsync);
+  return FIND(GetErrorString) && FIND(GetLastError) && FIND(StreamCreateWithFlags) &&
+         FIND(StreamWaitEvent) && FIND(MemcpyAsync) && FIND(Memcpy2DAsync);
 #undef FIND
 }
 

@@ -8,6 +8,7 @@
 /* The runtime's calls that libgsthip does not wrap. CUDA's have the same signatures. */
 typedef struct {
   const char *(*GetErrorString)(hipError_t code);
+  hipError_t (*GetLastError)(void);
   hipError_t (*StreamCreateWithFlags)(hipStream_t *stream, unsigned flags);
   hipError_t (*StreamWaitEvent)(hipStream_t stream, hipEvent_t event, unsigned flags);
   hipError_t (*MemcpyAsync)(void *to, const void *from, size_t bytes, int kind, hipStream_t stream);

@@ -100,6 +100,7 @@ hipError_t hipDriverGetVersion(int *version);
 hipError_t hipRuntimeGetVersion(int *version);
 const char *hipGetErrorName(hipError_t error);
 const char *hipGetErrorString(hipError_t error);
+hipError_t hipGetLastError(void);
 hipError_t hipGetDeviceCount(int *count);
 hipError_t hipSetDevice(int device);
 hipError_t hipGetDevice(int *device);

@@ -33,6 +33,7 @@ typedef struct {
   HipsimTraffic host_to_device, device_to_host, device_to_device;
   uint64_t launches;
   uint64_t compilations;
+  uint64_t live_streams;
   /* Calls that block by contract, whether or not work was pending: synchronising a stream, an
    * event or a device, freeing, a blocking copy, and a copy into pageable memory. */
   uint64_t host_waits;
@@ -43,14 +44,22 @@ typedef enum {
   HIPSIM_COMPILATION,
   HIPSIM_COPY,
   HIPSIM_LAUNCH,
+  HIPSIM_MODULE, /* loading one */
+  HIPSIM_STREAM, /* creating one */
+  HIPSIM_EVENT,  /* creating or recording one */
+  HIPSIM_WAIT,   /* for an event, which is where the host learns that a kernel has crashed */
   HIPSIM_N_OPERATIONS,
 } HipsimOperation;
 
 typedef struct {
   HipsimCounters (*counters)(void);
 
-  /* Makes the nth such call from now fail, once: 1 is the next, and 0 disarms. */
-  void (*fail_nth)(HipsimOperation operation, unsigned n);
+  /* Makes the nth such call from now fail, once: 1 is the next, and 0 disarms. Returns whether
+   * the last such failure was still to come. */
+  bool (*fail_nth)(HipsimOperation operation, unsigned n);
+
+  /* The same, but every later call fails too, until either of these is called again. */
+  bool (*fail_from)(HipsimOperation operation, unsigned n);
 
   int (*n_devices)(void);
 

@@ -109,9 +109,18 @@ static void unstage(const OrtApi *ort, Tensors tensors, OrtValue **staged, bool 
   g_free(staged);
 }
 
+/* A real provider asks for this after each launch, and so takes its thread's last failure for its
+ * own. */
+static OrtStatus *check_last_error(const OrtApi *ort, int device) {
+  int (*get_last_error)(void) = device < 0 ? NULL : dlsym(RTLD_DEFAULT, "hipGetLastError");
+  return get_last_error && get_last_error() != 0
+             ? ort->CreateStatus(ORT_FAIL, "an earlier call of this thread had failed")
+             : NULL;
+}
+
 OrtStatus *tensors_run(const OrtApi *ort, OrtSession *session, int device,
                        const OrtRunOptions *options, Tensors inputs, Tensors outputs) {
-  OrtStatus *status = check_placement(ort, inputs, device);
+  OrtStatus *status = check_last_error(ort, device) ?: check_placement(ort, inputs, device);
   if (!status)
     status = check_placement(ort, outputs, device);
   if (status)

@@ -11,6 +11,8 @@ hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags) {
   SIM_LOCKED;
   if (!event || flags > (hipEventBlockingSync | hipEventDisableTiming))
     return hipErrorInvalidValue;
+  if (sim_must_fail(HIPSIM_EVENT))
+    return hipErrorOutOfMemory;
   *event = g_new0(struct Event, 1);
   (*event)->device = sim_current_device();
   (*event)->timed = !(flags & hipEventDisableTiming);
@@ -33,9 +35,15 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
   stream = sim_stream_resolve(stream);
   if (!stream || !sim_handle_is(event, SIM_EVENT) || event->device != sim_stream_device(stream))
     return hipErrorInvalidHandle;
+  if (sim_must_fail(HIPSIM_EVENT))
+    return hipErrorOutOfMemory;
   g_clear_pointer(&event->marker, g_rc_box_release);
   event->marker = sim_marker_new(stream);
   return hipSuccess;
+}
+
+static hipError_t end_wait(void) {
+  return sim_must_fail(HIPSIM_WAIT) ? hipErrorLaunchFailure : hipSuccess;
 }
 
 hipError_t hipEventSynchronize(hipEvent_t event) {
@@ -45,14 +53,14 @@ hipError_t hipEventSynchronize(hipEvent_t event) {
   sim_counters.host_waits++;
   if (event->marker)
     sim_marker_reach(event->marker);
-  return hipSuccess;
+  return end_wait();
 }
 
 hipError_t hipEventQuery(hipEvent_t event) {
   SIM_LOCKED;
   if (!sim_handle_is(event, SIM_EVENT))
     return hipErrorInvalidHandle;
-  return event->marker ? sim_marker_poll(event->marker) : hipSuccess;
+  return (event->marker ? sim_marker_poll(event->marker) : hipSuccess) ?: end_wait();
 }
 
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {

@@ -134,6 +134,15 @@ static guint8 *reserve(void *at, size_t size) {
   return start == MAP_FAILED ? NULL : start;
 }
 
+/* The runtimes keep any call's error for its thread. Here only that of an allocation is kept. */
+static _Thread_local hipError_t last_error;
+
+hipError_t hipGetLastError(void) {
+  hipError_t error = last_error;
+  last_error = hipSuccess;
+  return error;
+}
+
 static hipError_t allocate(void **address, size_t size, bool pinned) {
   SIM_LOCKED;
   if (!address)
@@ -144,7 +153,7 @@ static hipError_t allocate(void **address, size_t size, bool pinned) {
   if (size == 0)
     return hipSuccess;
   if (sim_must_fail(HIPSIM_ALLOCATION) || size > (pinned ? SIM_DEVICE_BYTES : available_bytes()))
-    return hipErrorOutOfMemory;
+    return last_error = hipErrorOutOfMemory;
 
   size_t page = sysconf(_SC_PAGESIZE);
   Span mapping = {.size = round_up(size, page) + 2 * page};

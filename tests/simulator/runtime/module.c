@@ -52,7 +52,7 @@ hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
     return hipErrorInvalidValue;
   if (strcmp(image, HIPSIM_IMAGE_MAGIC) != 0)
     return hipErrorInvalidImage;
-  int file = memfd_create("hipsim-module", MFD_CLOEXEC);
+  int file = sim_must_fail(HIPSIM_MODULE) ? -1 : memfd_create("hipsim-module", MFD_CLOEXEC);
   if (file < 0)
     return hipErrorOutOfMemory;
   void *library = open_library(file, image);

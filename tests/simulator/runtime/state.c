@@ -7,6 +7,7 @@ HipsimCounters sim_counters;
 /* Not a GMutex, which ThreadSanitizer cannot see. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static unsigned calls_until_failure[HIPSIM_N_OPERATIONS];
+static bool keeps_failing[HIPSIM_N_OPERATIONS];
 static GHashTable *handles;
 
 pthread_mutex_t *sim_lock(void) {
@@ -21,7 +22,7 @@ void sim_unlock(pthread_mutex_t **lock) {
 
 bool sim_must_fail(HipsimOperation operation) {
   if (calls_until_failure[operation] == 0)
-    return false;
+    return keeps_failing[operation];
   return --calls_until_failure[operation] == 0;
 }
 
@@ -59,9 +60,20 @@ static HipsimCounters counters(void) {
   return sim_counters;
 }
 
-static void fail_nth(HipsimOperation operation, unsigned n) {
+static bool arm(HipsimOperation operation, unsigned n, bool lasting) {
   SIM_LOCKED;
+  bool was_armed = calls_until_failure[operation] > 0;
   calls_until_failure[operation] = n;
+  keeps_failing[operation] = lasting && n > 0;
+  return was_armed;
+}
+
+static bool fail_nth(HipsimOperation operation, unsigned n) {
+  return arm(operation, n, false);
+}
+
+static bool fail_from(HipsimOperation operation, unsigned n) {
+  return arm(operation, n, true);
 }
 
 static int device_of(const void *address, size_t size) {
@@ -74,5 +86,5 @@ static bool copy_unordered(void *to, const void *from, size_t size) {
   return sim_copy_unordered(to, from, size);
 }
 
-HIPSIM_EXPORT const HipsimHooks hipsim_hooks = {counters, fail_nth, sim_device_count, device_of,
-                                                copy_unordered};
+HIPSIM_EXPORT const HipsimHooks hipsim_hooks = {counters,         fail_nth,  fail_from,
+                                                sim_device_count, device_of, copy_unordered};

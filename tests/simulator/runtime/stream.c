@@ -136,6 +136,9 @@ hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
     return hipErrorInvalidValue;
   if (sim_device_count() == 0)
     return hipErrorNoDevice;
+  if (sim_must_fail(HIPSIM_STREAM))
+    return hipErrorOutOfMemory;
+  sim_counters.live_streams++;
   *stream = g_new0(struct Stream, 1);
   (*stream)->device = sim_current_device();
   (*stream)->non_blocking = flags == hipStreamNonBlocking;
@@ -149,6 +152,7 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
     return hipErrorInvalidHandle;
   sim_stream_run(stream);
   sim_handle_remove(stream);
+  sim_counters.live_streams--;
   g_free(stream);
   return hipSuccess;
 }
