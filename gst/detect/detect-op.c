@@ -35,13 +35,13 @@ void hv_detect_clear(HvDetect *detect) {
 }
 
 gboolean hv_detect_choose(HvDetect *detect, const GArray *thresholds, GError **error) {
-  gsize bytes = thresholds->len * sizeof(float);
   detect->least = G_MAXFLOAT;
   for (guint i = 0; i < thresholds->len; i++)
     detect->least = MIN(detect->least, g_array_index(thresholds, float, i));
   gst_clear_buffer(&detect->thresholds);
-  return (detect->thresholds = hv_zeros_new(detect->device, bytes, error)) &&
-         gst_buffer_fill(detect->thresholds, 0, thresholds->data, bytes) == bytes;
+  g_autoptr(GstAllocator) pool = hv_pool_new(detect->device, 1);
+  detect->thresholds = gst_buffer_new_allocate(pool, thresholds->len * sizeof(float), NULL);
+  return hv_buffer_write(detect->thresholds, thresholds->data, error);
 }
 
 static gboolean is_short(GstBuffer **buffer, gsize bytes) {
@@ -138,9 +138,7 @@ GArray *hv_detect_run(HvDetect *detect, HvJob *job, const HvReading *reading, co
   ok = ok && find_candidates(detect, job, reading, &args, ways, error) &&
        suppress(detect, job, &last, groups, error);
   GstMapInfo map;
-  if (!hv_job_end(job, ok, error) ||
-      !(gst_buffer_map(results, &map, GST_MAP_READ) ||
-        hv_memory_explain(gst_buffer_peek_memory(results, 0), error))) {
+  if (!hv_job_end(job, ok, error) || !hv_buffer_map(results, &map, GST_MAP_READ, error)) {
     gst_clear_buffer(&detect->tallies); /* which may not be zero */
     return NULL;
   }
@@ -153,6 +151,6 @@ GArray *hv_detect_run(HvDetect *detect, HvJob *job, const HvReading *reading, co
       g_array_append_val(found, detection);
     }
   }
-  gst_buffer_unmap(results, &map);
+  hv_unmap(&map);
   return g_steal_pointer(&found);
 }

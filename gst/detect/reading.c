@@ -174,6 +174,8 @@ gboolean hv_reading_init(HvReading *reading, const HvDetectHints *hints, const H
               error))
     return FALSE;
   gint64 rows = shape->rank == 3 ? shape->dims[0] : 1;
+  if (!hv_shape_check_result_rows(shape, rows, error))
+    return FALSE;
   if (MAX(rows, 1) * option.anchors > HV_MAX_CANDIDATES)
     return hv_fail(error, HV_ERROR_FORMAT, "The tensor %s is past the limit of 2^26 candidates",
                    hv_shape_text(shape).text);

@@ -86,9 +86,9 @@ gboolean hv_job_begin_alone(HvJob *job, GError **error) {
 static gboolean map(Use *use, GstMapFlags flags, GError **error) {
   flags |=
       (use->access & HV_READ ? GST_MAP_READ : 0) | (use->access & HV_WRITE ? GST_MAP_WRITE : 0);
-  if (!gst_memory_map(use->memory, &use->map, flags)) {
+  if (!hv_memory_map(use->memory, &use->map, flags, error)) {
     use->map.memory = NULL;
-    return hv_memory_explain(use->memory, error);
+    return FALSE;
   }
   use->data = use->map.data;
   return TRUE;
@@ -168,13 +168,15 @@ static gboolean begin_use(HvJob *job, Use *use, GError **error) {
 guint8 *hv_job_access_range(HvJob *job, GstBuffer *buffer, gsize offset, gsize size,
                             HvAccess access, GError **error) {
   static guint8 nothing;
-  guint first, count;
-  gsize skip;
+  guint first = 0, count = 1;
+  gsize skip = offset;
   if (size == 0)
     return hv_job_begin_alone(job, error) ? &nothing : NULL;
   /* gst_buffer_find_memory() counts in 32 bits, unless it is asked for all the rest. */
   gsize total = gst_buffer_get_size(buffer), asked = offset + size == total ? (gsize)-1 : size;
-  if (offset > total || !gst_buffer_find_memory(buffer, offset, asked, &first, &count, &skip)) {
+  if (offset > total || size > total - offset ||
+      (gst_buffer_n_memory(buffer) > 1 &&
+       !gst_buffer_find_memory(buffer, offset, asked, &first, &count, &skip))) {
     hv_fail(error, HV_ERROR_FORMAT,
             "The buffer has %" G_GSIZE_FORMAT " bytes, where %" G_GSIZE_FORMAT " are needed", total,
             offset + size);
@@ -206,7 +208,8 @@ gboolean hv_job_launch(HvJob *job, hipFunction_t kernel, HvGrid grid, guint thre
   if (grid.x == 0 || grid.y == 0 || grid.z == 0)
     return TRUE;
   /* AMD counts a grid's threads in 32 bits. */
-  if (grid.x > G_MAXINT / (job->device->vendor == GST_HIP_VENDOR_AMD ? threads / 2 : 1))
+  if (grid.x > G_MAXINT / (job->device->vendor == GST_HIP_VENDOR_AMD ? threads / 2 : 1) ||
+      MAX(grid.y, grid.z) > G_MAXUINT16)
     return hv_fail(error, HV_ERROR_FORMAT, "The tensor is too large for one launch on %s",
                    job->device->name);
   void *parameters[] = {(void *)args};

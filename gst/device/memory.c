@@ -4,10 +4,14 @@
 
 #define ALIGNMENT 256
 
+/* On a map whose caller reports a failure. Upstream's device flags are the first few. */
+#define MAP_CHECKED (GST_MAP_FLAG_LAST << 8)
+
 typedef struct {
   GstAllocator parent;
   HvDevice *device;
   guint depth;
+  GWeakRef element; /* that has yet to post the failure of an unchecked map */
   /* Under the object lock: */
   gsize capacity; /* of new memory: the most that was asked for */
   guint made;
@@ -26,6 +30,7 @@ typedef struct {
   guint8 *host, *gpu;
   gboolean host_fresh, gpu_fresh;
   gboolean host_awaited; /* the writer writes the host's side */
+  gboolean pageable;     /* the host's side is not pinned */
   HvMark writer;
   GArray *readers; /* of HvMark */
   HvFence upload;
@@ -45,17 +50,12 @@ static gboolean is_pooled(const GstMemory *memory) {
   return G_TYPE_CHECK_INSTANCE_TYPE(memory->allocator, hv_pool_get_type());
 }
 
-/* Pinning is too slow for memory that is used once. */
-static gboolean pins(const Block *block) {
-  return block->device && !block->release;
-}
-
 static gboolean make_side(Block *block, guint8 **side, GError **error) {
   HvDevice *device = block->device;
   gsize size = MAX(block->memory.maxsize, 1);
   if (*side)
     return TRUE;
-  if (!pins(block))
+  if (side == &block->host && block->pageable)
     return posix_memalign((void **)side, ALIGNMENT, size) == 0 ||
            hv_fail(error, HV_ERROR_FAILED, "There is no room for %" G_GSIZE_FORMAT " bytes", size);
   hipError_t code = side == &block->gpu ? HipMalloc(device->vendor, (void **)side, size)
@@ -69,9 +69,15 @@ static gsize bytes_in_use(const Block *block) {
   return block->memory.offset + block->memory.size;
 }
 
-static gboolean prepare_host(Block *block, gboolean writes, GError **error) {
+static gboolean prepare_host(Block *block, GstMapFlags flags, GError **error) {
   HvDevice *device = block->device;
-  if ((device && !hv_device_enter(device, error)) || !make_side(block, &block->host, error))
+  gboolean writes = flags & GST_MAP_WRITE;
+  if (device && !hv_device_enter(device, error))
+    return FALSE;
+  /* Other elements take it for system memory, which they expect to get. */
+  if (!(flags & MAP_CHECKED) && !make_side(block, &block->host, NULL))
+    block->pageable = TRUE;
+  if (!make_side(block, &block->host, error))
     return FALSE;
   if (device && block->gpu_fresh && !block->host_fresh) {
     HvStream *stream = hv_mark_passed(&block->writer) ? device->transfers : block->writer.stream;
@@ -90,17 +96,29 @@ static gboolean prepare_host(Block *block, gboolean writes, GError **error) {
   return !writes || hv_fence_wait(&block->upload, HV_BRIEF_SPIN_US, error);
 }
 
+/* Many an element goes on without a word where a map fails: filesink writes nothing. */
+static void post_failure(HvPool *pool, GError *error) {
+  g_autoptr(GstElement) element = g_weak_ref_get(&pool->element);
+  g_weak_ref_set(&pool->element, NULL);
+  GST_ERROR("%s", error->message);
+  if (element)
+    gst_element_post_message(element, gst_message_new_error(GST_OBJECT(element), error, NULL));
+}
+
 static gpointer map_memory(GstMemory *memory, GstMapInfo *info, G_GNUC_UNUSED gsize maxsize) {
   Block *block = block_of(memory);
-  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&block->lock);
   g_clear_error(&block->map_error);
-  if (!prepare_host(block, info->flags & GST_MAP_WRITE, &block->map_error)) {
-    GST_ERROR("%s", block->map_error->message);
-    return NULL;
+  if (prepare_host(block, info->flags, &block->map_error)) {
+    /* Now, and again at the unmap: a decoder passes frames on that it still has mapped. */
+    block->gpu_fresh &= !(info->flags & GST_MAP_WRITE);
+    return block->host;
   }
-  /* Now, and again at the unmap: a decoder passes frames on that it still has mapped. */
-  block->gpu_fresh &= !(info->flags & GST_MAP_WRITE);
-  return block->host;
+  g_autoptr(GError) error = g_error_copy(block->map_error);
+  g_clear_pointer(&locker, g_mutex_locker_free);
+  if (!(info->flags & MAP_CHECKED))
+    post_failure((HvPool *)memory->allocator, error);
+  return NULL;
 }
 
 static void unmap_memory(GstMemory *memory, GstMapInfo *info) {
@@ -118,6 +136,40 @@ gboolean hv_memory_explain(GstMemory *memory, GError **error) {
   }
   return hv_fail(error, HV_ERROR_FAILED, "A buffer's %s could not be mapped",
                  memory->allocator->mem_type);
+}
+
+gboolean hv_memory_map(GstMemory *memory, GstMapInfo *map, GstMapFlags flags, GError **error) {
+  return gst_memory_map(memory, map, flags | (is_pooled(memory) ? MAP_CHECKED : 0)) ||
+         hv_memory_explain(memory, error);
+}
+
+gboolean hv_buffer_map(GstBuffer *buffer, GstMapInfo *map, GstMapFlags flags, GError **error) {
+  return hv_memory_map(gst_buffer_peek_memory(buffer, 0), map, flags, error);
+}
+
+void hv_unmap(GstMapInfo *map) {
+  gst_memory_unmap(map->memory, map);
+}
+
+gboolean hv_buffer_write(GstBuffer *buffer, const void *data, GError **error) {
+  GstMapInfo map;
+  if (!hv_buffer_map(buffer, &map, GST_MAP_WRITE, error))
+    return FALSE;
+  if (data)
+    memcpy(map.data, data, map.size);
+  else
+    memset(map.data, 0, map.size);
+  hv_unmap(&map);
+  return TRUE;
+}
+
+gboolean hv_buffer_read(GstBuffer *buffer, gsize offset, void *data, gsize size, GError **error) {
+  GstMapInfo map;
+  if (!hv_buffer_map(buffer, &map, GST_MAP_READ, error))
+    return FALSE;
+  memcpy(data, map.data + offset, size);
+  hv_unmap(&map);
+  return TRUE;
 }
 
 static gboolean prepare_gpu(Block *block, HvStream *stream, HvAccess access, GError **error) {
@@ -200,6 +252,7 @@ void hv_memory_take_back(GstMemory *memory, HvStream *reader) {
 gboolean hv_memory_adopt(GstMemory *memory, guint8 *address, HvStream *writer,
                          GDestroyNotify release, gpointer data, GError **error) {
   Block *block = block_of(memory);
+  block->pageable = TRUE; /* pinning is too slow for memory that is used once */
   block->release = release;
   block->release_data = data;
   /* Jobs tell by the offset whether a kernel can read it where it lies. */
@@ -280,7 +333,9 @@ static void destroy_block(Block *block) {
   } else if (hv_device_enter(device, NULL)) {
     if (block->gpu)
       HipFree(device->vendor, block->gpu);
-    if (block->host)
+    if (block->pageable)
+      free(block->host);
+    else if (block->host)
       HipHostFree(device->vendor, block->host);
   }
   hv_mark_clear(&block->writer);
@@ -297,6 +352,7 @@ static Block *new_block(HvDevice *device) {
   Block *block = g_new0(Block, 1);
   block->link.data = block;
   block->device = device;
+  block->pageable = !device;
   g_mutex_init(&block->lock);
   block->readers = g_array_new(FALSE, TRUE, sizeof(HvMark));
   g_array_set_clear_func(block->readers, (GDestroyNotify)hv_mark_clear);
@@ -350,6 +406,7 @@ static void hv_pool_finalize(GObject *object) {
   GList *link;
   while ((link = g_queue_pop_head_link(&((HvPool *)object)->spare)))
     destroy_block(link->data);
+  g_weak_ref_clear(&((HvPool *)object)->element);
   G_OBJECT_CLASS(hv_pool_parent_class)->finalize(object);
 }
 
@@ -373,4 +430,10 @@ GstAllocator *hv_pool_new(HvDevice *device, guint depth) {
   pool->device = device;
   pool->depth = device ? depth : 1;
   return &pool->parent;
+}
+
+GstAllocator *hv_pool_new_for(gpointer element, HvDevice *device, guint depth) {
+  GstAllocator *pool = hv_pool_new(device, depth);
+  g_weak_ref_set(&((HvPool *)pool)->element, element);
+  return pool;
 }

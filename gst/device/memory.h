@@ -21,6 +21,10 @@ typedef enum {
 #define HV_UPLOAD_DEPTH 3
 GstAllocator *hv_pool_new(HvDevice *device, guint depth);
 
+/* The same for memory that other plugins get. The first of their maps that fails is an error on the
+ * bus, from @element. */
+GstAllocator *hv_pool_new_for(gpointer element, HvDevice *device, guint depth);
+
 /* The device of a memory from such a pool; NULL for any other memory. */
 HvDevice *hv_memory_device(const GstMemory *memory);
 
@@ -51,6 +55,16 @@ gboolean hv_memory_adopt(GstMemory *memory, guint8 *address, HvStream *writer,
  */
 void hv_memory_set_note(GstMemory *memory, GBytes *note);
 GBytes *hv_memory_get_note(GstMemory *memory);
+
+/* The CPU's access to any memory, and to a buffer that has one. GstBuffer's own functions answer a
+ * failed map by putting a copy in the memory's place, and crash where that fails too. */
+gboolean hv_memory_map(GstMemory *memory, GstMapInfo *map, GstMapFlags flags, GError **error);
+gboolean hv_buffer_map(GstBuffer *buffer, GstMapInfo *map, GstMapFlags flags, GError **error);
+void hv_unmap(GstMapInfo *map);
+gboolean hv_buffer_read(GstBuffer *buffer, gsize offset, void *data, gsize size, GError **error);
+
+/* Fills all of @buffer from @data, or where that is NULL with zeros. */
+gboolean hv_buffer_write(GstBuffer *buffer, const void *data, GError **error);
 
 /* Why the last CPU map of @memory failed. Returns FALSE. */
 gboolean hv_memory_explain(GstMemory *memory, GError **error);

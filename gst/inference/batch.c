@@ -104,10 +104,9 @@ static void collect_scores(const HvBatch *batch, guint place) {
   const HvRanking *ranking = &request->ranking;
   gsize k = ranking->args.k, bytes = k * sizeof(HvScore);
   request->scores = request->scores ?: g_new0(HvScore, request->rows * k);
-  if (gst_buffer_extract(row->scores, place * bytes, request->scores + row->index * k, bytes) !=
-      bytes)
-    hv_memory_explain(gst_buffer_peek_memory(row->scores, 0), &row->error);
-  else if (row->index + 1 == request->rows)
+  if (hv_buffer_read(row->scores, place * bytes, request->scores + row->index * k, bytes,
+                     &row->error) &&
+      row->index + 1 == request->rows)
     hv_classify_remember(request->outputs[ranking->output],
                          batch->plan->outputs[ranking->output].row.type, &ranking->args,
                          request->rows, request->scores);

@@ -55,12 +55,10 @@ gboolean hv_watcher_look(HvWatcher *watcher, HvJob *job, const GstVideoInfo *inf
   GstMapInfo views;
   gboolean ok = hv_frame_access(&frame, job, info, buffer, HV_READ, error) &&
                 hv_background_run(background, job, &frame, error);
-  if (!hv_job_end(job, ok, error))
+  if (!hv_job_end(job, ok, error) || !hv_buffer_map(background->views, &views, GST_MAP_READ, error))
     return FALSE;
-  if (!gst_buffer_map(background->views, &views, GST_MAP_READ))
-    return hv_memory_explain(gst_buffer_peek_memory(background->views, 0), error);
   *scene = judge(watcher, (const HvCellView *)views.data);
-  gst_buffer_unmap(background->views, &views);
+  hv_unmap(&views);
 
   const HvCellGrid *grid = &background->args.grid;
   int least = (int)ceil(watcher->min_area * grid->columns * grid->rows);

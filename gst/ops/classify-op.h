@@ -5,6 +5,7 @@
 #include "device/job.h"
 
 #define HV_MAX_TOP_K 4096
+#define HV_MAX_SCORES (1 << 22) /* of one tensor, which are its rows times top-k */
 
 typedef struct {
   HvType type;

@@ -3,10 +3,7 @@
 GstBuffer *hv_zeros_new(HvDevice *device, gsize bytes, GError **error) {
   g_autoptr(GstAllocator) pool = hv_pool_new(device, 1);
   g_autoptr(GstBuffer) zeros = gst_buffer_new_allocate(pool, bytes, NULL);
-  if (gst_buffer_memset(zeros, 0, 0, bytes) == bytes)
-    return g_steal_pointer(&zeros);
-  hv_memory_explain(gst_buffer_peek_memory(zeros, 0), error);
-  return NULL;
+  return hv_buffer_write(zeros, NULL, error) ? g_steal_pointer(&zeros) : NULL;
 }
 
 gboolean hv_counter_init(HvCounter *counter, HvDevice *device, GError **error) {
@@ -24,8 +21,8 @@ u64 *hv_counter_access(HvCounter *counter, HvJob *job, GError **error) {
 
 gboolean hv_counter_read(HvCounter *counter, guint64 *added, GError **error) {
   guint64 before = counter->total;
-  if (gst_buffer_extract(counter->buffer, 0, &counter->total, sizeof(u64)) != sizeof(u64))
-    return hv_memory_explain(gst_buffer_peek_memory(counter->buffer, 0), error);
+  if (!hv_buffer_read(counter->buffer, 0, &counter->total, sizeof(u64), error))
+    return FALSE;
   *added = counter->total - before;
   return TRUE;
 }

@@ -49,11 +49,12 @@ const HvLevels *hv_exposure_run(HvExposure *exposure, HvJob *job, const HvFrame 
   args->rate = exposure->has_levels ? (float)-expm1(-(double)elapsed / TIME_CONSTANT) : 1;
   if (!(args->levels = (HvLevels *)hv_job_access(job, exposure->levels, HV_READ_WRITE, error)))
     return NULL;
+  if (job->device &&
+      !hv_job_launch(job, exposure->kernel, (HvGrid){1, 1, 1}, HV_EXPOSURE_THREADS, args, error))
+    return NULL;
   exposure->has_levels = TRUE;
   if (job->device)
-    return hv_job_launch(job, exposure->kernel, (HvGrid){1, 1, 1}, HV_EXPOSURE_THREADS, args, error)
-               ? args->levels
-               : NULL;
+    return args->levels;
 
   u32 histogram[256] = {0};
   for (int point = 0; point < HV_EXPOSURE_POINTS; point++)

@@ -68,6 +68,12 @@ gboolean hv_shape_check_size(const HvShape *shape, GError **error) {
                              hv_shape_text(shape).text, (int)(HV_MAX_TENSOR_BYTES >> 30));
 }
 
+gboolean hv_shape_check_result_rows(const HvShape *shape, gint64 rows, GError **error) {
+  return rows <= HV_MAX_RESULT_ROWS ||
+         hv_fail(error, HV_ERROR_FORMAT, "The tensor %s is past the limit of %d rows",
+                 hv_shape_text(shape).text, HV_MAX_RESULT_ROWS);
+}
+
 gboolean hv_shape_matches(const HvShape *shape, const HvShape *pattern) {
   if (shape->type != pattern->type || shape->rank != pattern->rank)
     return FALSE;

@@ -7,6 +7,7 @@
 
 #define HV_MAX_RANK 8
 #define HV_MAX_CLASSES (1 << 24)
+#define HV_MAX_RESULT_ROWS (1 << 20) /* each of which becomes a message, and a line */
 #define HV_MAX_TENSOR_BYTES (G_GINT64_CONSTANT(1) << 36)
 
 /* A dimension that a model or caps leave open. In caps, an open first dimension is written 0. */
@@ -45,6 +46,9 @@ gsize hv_shape_bytes(const HvShape *shape);
 
 /* Refuses a shape past HV_MAX_TENSOR_BYTES, after which no product of its dims overflows. */
 gboolean hv_shape_check_size(const HvShape *shape, GError **error);
+
+/* Refuses a tensor of @shape whose @rows are too many for each to be reported. */
+gboolean hv_shape_check_result_rows(const HvShape *shape, gint64 rows, GError **error);
 
 /* Whether @shape is one of those that @pattern, with its free dimensions, stands for. */
 gboolean hv_shape_matches(const HvShape *shape, const HvShape *pattern);
