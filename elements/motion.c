@@ -13,7 +13,6 @@ typedef struct {
   HvElement parent;
   HvWatcher watcher;
   GstVideoInfo info; /* that it is prepared for */
-  GstSegment segment;
   char *mask_path;
   guint max_skip;
   guint since_whole; /* frames since one was to be seen whole */
@@ -89,14 +88,8 @@ static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **err
   return hv_element_push(element, buffer, error);
 }
 
-static void reset(HvElement *element) {
+static void cut(HvElement *element) {
   hv_watcher_restart(&SELF(element)->watcher);
-}
-
-static gboolean event(HvElement *element, GstEvent *event) {
-  if (hv_event_breaks_scene(event, &SELF(element)->segment))
-    reset(element);
-  return FALSE;
 }
 
 static void stop(HvElement *element) {
@@ -108,8 +101,7 @@ static void gst_hip_motion_class_init(HvElementClass *klass) {
   klass->sink_caps = sink_caps;
   klass->configure = configure;
   klass->process = process;
-  klass->reset = reset;
-  klass->event = event;
+  klass->cut = cut;
   klass->stop = stop;
   hv_element_class_describe(klass, "HIP motion detector", "Filter/Analyzer/Video",
                             "Marks moving regions, and marks still frames as skipped", FALSE);

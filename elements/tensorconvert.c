@@ -25,7 +25,7 @@ typedef struct {
   HvImageAxes axes;
   guint frames_per_tensor;
   HvConvert *convert;
-  GstAllocator *pool;
+  GstAllocator *pool, *copies; /* for tensors, and for frames that are held back */
   HvLane *lane;
 
   /* The next tensor: a row for each of several frames, or for each region of one. */
@@ -342,6 +342,13 @@ static GstFlowReturn process(HvElement *element, GstBuffer *frame, GError **erro
   }
   self->owes_whole = FALSE;
 
+  /* A source that has run out of buffers would never complete the tensor. */
+  if (self->frames->len + 1 < self->frames_per_tensor &&
+      !(frame = hv_frame_release_pool(frame, &element->job, self->copies, error))) {
+    reset(element);
+    return GST_FLOW_ERROR;
+  }
+
   double alpha, beta;
   g_object_get(self, "alpha", &alpha, "beta", &beta, NULL);
   g_ptr_array_add(self->frames, frame);
@@ -355,13 +362,7 @@ static GstFlowReturn process(HvElement *element, GstBuffer *frame, GError **erro
 static gboolean event(HvElement *element, GstEvent *event) {
   GstHipTensorConvert *self = SELF(element);
   GstVideoOrientationMethod orientation = self->orientation;
-  GstTagList *tags;
-  if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) {
-    orientation = GST_VIDEO_ORIENTATION_IDENTITY;
-  } else if (GST_EVENT_TYPE(event) == GST_EVENT_TAG) {
-    gst_event_parse_tag(event, &tags);
-    gst_video_orientation_from_tag(tags, &orientation);
-  }
+  hv_orientation_follow(&orientation, event);
   if (orientation != self->orientation) {
     hv_element_drain(element);
     self->orientation = orientation;
@@ -374,6 +375,7 @@ static gboolean start(HvElement *element, GError **error) {
   GstHipTensorConvert *self = SELF(element);
   self->orientation = GST_VIDEO_ORIENTATION_IDENTITY;
   self->pool = hv_pool_new(element->device, 1);
+  self->copies = hv_pool_new(element->device, 1);
   self->frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
   self->owes_whole = FALSE;
   self->rows = g_array_new(FALSE, FALSE, sizeof(HvRow));
@@ -389,6 +391,7 @@ static void stop(HvElement *element) {
   GstHipTensorConvert *self = SELF(element);
   release(self);
   gst_clear_object(&self->pool);
+  gst_clear_object(&self->copies);
   g_clear_pointer(&self->frames, g_ptr_array_unref);
   g_clear_pointer(&self->rows, g_array_unref);
   g_clear_pointer(&self->inputs, g_array_unref);

@@ -8,7 +8,6 @@
 typedef struct {
   HvElement parent;
   HvTracker tracker;
-  GstSegment segment;
   int width, height;
 } GstHipTrack;
 
@@ -56,14 +55,8 @@ static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **err
   return hv_element_push(element, buffer, error);
 }
 
-static void reset(HvElement *element) {
+static void cut(HvElement *element) {
   hv_tracker_cut(&SELF(element)->tracker);
-}
-
-static gboolean event(HvElement *element, GstEvent *event) {
-  if (hv_event_breaks_scene(event, &SELF(element)->segment))
-    reset(element);
-  return FALSE;
 }
 
 static void stop(HvElement *element) {
@@ -80,8 +73,7 @@ static void gst_hip_track_class_init(HvElementClass *klass) {
   klass->sink_caps = sink_caps;
   klass->configure = configure;
   klass->process = process;
-  klass->reset = reset;
-  klass->event = event;
+  klass->cut = cut;
   klass->stop = stop;
   hv_element_class_describe(klass, "HIP object tracker", "Filter/Analyzer/Video",
                             "Gives objects lasting ids, and carries them over skipped frames",

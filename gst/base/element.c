@@ -81,6 +81,18 @@ static void finish_stream(HvElement *self) {
     report(self, flow, error);
 }
 
+static void cut(HvElement *self) {
+  if (CLASS(self)->cut)
+    CLASS(self)->cut(self);
+}
+
+/* A segment that is only sent again continues the stream. */
+static gboolean changes_segment(HvElement *self, GstEvent *event) {
+  GstSegment before = self->segment;
+  gst_event_copy_segment(event, &self->segment);
+  return !gst_segment_is_equal(&before, &self->segment);
+}
+
 static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   HvElement *self = HV_ELEMENT(parent);
   HvElementClass *klass = CLASS(self);
@@ -98,6 +110,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
     result = gst_pad_event_default(pad, parent, event);
     if (klass->reset)
       klass->reset(self);
+    cut(self);
     return result;
   case GST_EVENT_CAPS:
     /* A failure has been posted with its cause, and the next buffer stops the stream. */
@@ -112,9 +125,11 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
     finish_stream(self);
     return gst_pad_event_default(pad, parent, event);
   case GST_EVENT_SEGMENT:
-    gst_event_copy_segment(event, &self->segment);
-    G_GNUC_FALLTHROUGH;
   case GST_EVENT_STREAM_START:
+    hv_element_drain(self);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START || changes_segment(self, event))
+      cut(self);
+    break;
   case GST_EVENT_SEGMENT_DONE:
     hv_element_drain(self);
     break;

@@ -54,6 +54,9 @@ typedef struct {
   void (*interrupt)(HvElement *self);
   void (*reset)(HvElement *self);
 
+  /* The next frame does not continue the last: after a flush, or in a new stream or segment. */
+  void (*cut)(HvElement *self);
+
   /* Sees each serialized event but caps. Returns TRUE if it took it, to push it later. */
   gboolean (*event)(HvElement *self, GstEvent *event);
 

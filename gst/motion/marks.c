@@ -39,11 +39,3 @@ GArray *hv_motion_regions(GstBuffer *frame) {
   }
   return regions;
 }
-
-gboolean hv_event_breaks_scene(GstEvent *event, GstSegment *last) {
-  if (GST_EVENT_TYPE(event) != GST_EVENT_SEGMENT)
-    return GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START;
-  GstSegment before = *last;
-  gst_event_copy_segment(event, last);
-  return !gst_segment_is_equal(&before, last);
-}

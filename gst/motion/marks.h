@@ -16,7 +16,3 @@ HvMotionMarks hv_motion_marks(GstBuffer *frame);
 
 /* The regions of motion on @frame, as HvRects. */
 GArray *hv_motion_regions(GstBuffer *frame);
-
-/* Whether the frames after @event do not continue those before it: a new stream, or a segment
- * other than @last, which is then updated. */
-gboolean hv_event_breaks_scene(GstEvent *event, GstSegment *last);

@@ -96,6 +96,32 @@ gboolean hv_frame_narrow(HvFrame *frame, const GstVideoInfo *negotiated) {
   return crops;
 }
 
+static gboolean is_bounded(GstBufferPool *pool) {
+  g_autoptr(GstStructure) config = gst_buffer_pool_get_config(pool);
+  guint most = 0;
+  gst_buffer_pool_config_get_params(config, NULL, NULL, NULL, &most);
+  return most > 0;
+}
+
+GstBuffer *hv_frame_release_pool(GstBuffer *frame, HvJob *job, GstAllocator *allocator,
+                                 GError **error) {
+  if (!frame->pool || !is_bounded(frame->pool))
+    return frame;
+  g_autoptr(GstBuffer) original = frame;
+  gsize size = gst_buffer_get_size(frame);
+  g_autoptr(GstBuffer) copy = gst_buffer_new_allocate(allocator, size, NULL);
+  guint8 *from, *to;
+  gboolean ok = (from = hv_job_access(job, frame, HV_READ, error)) &&
+                (to = hv_job_access(job, copy, HV_WRITE, error)) &&
+                hv_job_copy_rows(job, to, (gssize)size, from, (gssize)size, size, 1, error);
+  gst_buffer_copy_into(copy, frame, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
+  const GstVideoMeta *meta = gst_buffer_get_video_meta(frame);
+  if (meta)
+    gst_buffer_add_video_meta_full(copy, meta->flags, meta->format, meta->width, meta->height,
+                                   meta->n_planes, meta->offset, meta->stride);
+  return hv_job_end(job, ok, error) ? g_steal_pointer(&copy) : NULL;
+}
+
 void hv_orientation_follow(GstVideoOrientationMethod *orientation, GstEvent *event) {
   GstTagList *tags;
   if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) {

@@ -32,3 +32,8 @@ gboolean hv_frame_narrow(HvFrame *frame, const GstVideoInfo *negotiated);
 
 /* Keeps @orientation that of the stream's frames, given each of its events. */
 void hv_orientation_follow(GstVideoOrientationMethod *orientation, GstEvent *event);
+
+/* For a frame that is to be held while more come. Takes @frame, and returns it, or a copy from
+ * @allocator if its pool has only so many buffers. */
+GstBuffer *hv_frame_release_pool(GstBuffer *frame, HvJob *job, GstAllocator *allocator,
+                                 GError **error);

@@ -100,6 +100,15 @@ static GString *build_tensor(const char *name, const char *file) {
   return file ? put_integer(put_message(tensor, 13, build_entry("location", file)), 14, 1) : tensor;
 }
 
+static GString *build_floats(const char *name, const char *dims, const char *values) {
+  GString *tensor = put_integer(put_string(NULL, 8, name), 2, 1), *data = g_string_new(NULL);
+  for (char *rest = (char *)dims; *rest; rest += *rest == ',')
+    put_integer(tensor, 1, g_ascii_strtoll(rest, &rest, 10));
+  for (char *rest = (char *)values; *rest; rest += *rest == ',')
+    g_string_append_len(data, (char *)&(float){(float)g_ascii_strtod(rest, &rest)}, sizeof(float));
+  return put_message(tensor, 9, data);
+}
+
 static GString *build_node(const char *op, const char *inputs, const char *output) {
   GString *node = put_string(put_string(NULL, 4, op), 2, output);
   g_auto(GStrv) names = g_strsplit(inputs, ",", -1);
@@ -119,6 +128,8 @@ GBytes *build_onnx(const char *description) {
       put_message(model, 14, build_entry(word[1], word[2]));
     else if (g_str_equal(word[0], "weight"))
       put_message(graph, 5, build_tensor(word[1], word[2]));
+    else if (g_str_equal(word[0], "floats"))
+      put_message(graph, 5, build_floats(word[1], word[2], word[3]));
     else if (g_str_equal(word[0], "constant"))
       put_message(graph, 1,
                   put_message(build_node("Constant", "", word[1]), 5,

@@ -18,6 +18,7 @@ void write_text(const char *path, const char *text);
  *   output NAME TYPE DIMS   between commas, or "unranked"
  *   weight NAME [FILE]      FILE holds its data
  *   constant NAME FILE      the same, as a node's attribute
+ *   floats NAME DIMS VALUES a weight with its data
  *   node OPERATOR INPUTS OUTPUT
  *   meta KEY VALUE */
 GBytes *build_onnx(const char *description);
