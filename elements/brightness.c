@@ -279,8 +279,7 @@ static gboolean make_table(GstHipBrightness *self, HvRect whole, const HvLevels 
     self->table = gst_buffer_new_allocate(pool, size, NULL);
   }
   self->table_levels = *levels;
-  return gst_buffer_fill(self->table, 0, rows, size) == size ||
-         hv_memory_explain(gst_buffer_peek_memory(self->table, 0), error);
+  return hv_buffer_write(self->table, rows, error);
 }
 
 static gboolean run(HvOperator *op, HvJob *job, const HvTensor *tensor, const guint8 *from,
@@ -305,6 +304,11 @@ static gboolean run(HvOperator *op, HvJob *job, const HvTensor *tensor, const gu
                                      &levels, table, error);
 }
 
+static void cut(HvElement *element) {
+  if (SELF(element)->exposure)
+    hv_exposure_restart(SELF(element)->exposure);
+}
+
 static void stop(HvElement *element) {
   g_clear_pointer(&SELF(element)->exposure, hv_exposure_free);
   OPERATOR->stop(element);
@@ -314,6 +318,7 @@ static void gst_hip_brightness_class_init(HvOperatorClass *klass) {
   klass->parent.sink_caps = sink_caps;
   klass->parent.configure = configure;
   klass->parent.process = process;
+  klass->parent.cut = cut;
   klass->parent.stop = stop;
   klass->parent.custom_query = custom_query;
   klass->prepare = prepare;

@@ -50,16 +50,17 @@ static gboolean plan_reading(GstHipClassify *self, const HvTensor *tensor, Readi
   gint64 classes;
   *reading = (Reading){.labels = hv_decoder_labels(&self->parent, tensor), .unit = 1};
   if (!hv_shape_rows_of_classes(&tensor->shape, &reading->rows, &classes, error) ||
+      !hv_shape_check_result_rows(&tensor->shape, reading->rows, error) ||
       (reading->labels && !hv_labels_check_count(reading->labels, classes, error)))
     return FALSE;
   HvClassifyArgs *args = &reading->args;
   *args = (HvClassifyArgs){.classes = (int)classes,
                            .k = (int)MIN(self->top_k, classes),
                            .activation = self->parent.activation};
-  if (reading->rows > G_MAXINT / args->k)
+  if (reading->rows * args->k > HV_MAX_SCORES)
     return hv_fail(error, HV_ERROR_FORMAT,
-                   "The tensor %s gives more than 2^31 results with top-k=%u",
-                   hv_shape_text(&tensor->shape).text, self->top_k);
+                   "The tensor %s with top-k=%u is past the limit of %d results",
+                   hv_shape_text(&tensor->shape).text, self->top_k, HV_MAX_SCORES);
   if (args->activation != HV_ACTIVATION_AUTO)
     return TRUE;
 
@@ -142,11 +143,11 @@ static gboolean decode(HvDecoder *decoder, GstBuffer *buffer, const HvTensor *te
       !(scores = hv_classify_tensor(&self->classify, &decoder->parent.job, self->pool, tensor->data,
                                     reading.args, reading.rows, error)))
     return FALSE;
-  if (!gst_buffer_map(scores, &map, GST_MAP_READ))
-    return hv_memory_explain(gst_buffer_peek_memory(scores, 0), error);
+  if (!hv_buffer_map(scores, &map, GST_MAP_READ, error))
+    return FALSE;
   reading.args.to = (HvScore *)map.data;
   report(self, buffer, tensor, &reading);
-  gst_buffer_unmap(scores, &map);
+  hv_unmap(&map);
   return TRUE;
 }
 

@@ -57,7 +57,8 @@ static gboolean link_tensors(GstHipDetect *self, GstCaps *caps, GError **error) 
 static gboolean read_choice(GstHipDetect *self, double threshold, GError **error) {
   g_auto(GValue) keep = G_VALUE_INIT;
   g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-  g_object_get_property(G_OBJECT(self), "keep", &keep);
+  if (!hv_property_get_list(self, "keep", &keep, error))
+    return FALSE;
   guint count = gst_value_array_get_size(&keep);
   for (guint i = 0; i < count; i++)
     g_strv_builder_add(names, g_value_get_string(gst_value_array_get_value(&keep, i)) ?: "");

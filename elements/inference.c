@@ -332,7 +332,7 @@ static gboolean start(HvElement *element, GError **error) {
   self->outputs = g_new0(HvPort, model->n_outputs);
   self->pools = g_ptr_array_new_with_free_func(gst_object_unref);
   while (self->pools->len < model->n_outputs)
-    g_ptr_array_add(self->pools, hv_pool_new(element->device, 1));
+    g_ptr_array_add(self->pools, hv_pool_new_for(self, element->device, 1));
   hv_lane_clear_stats(self->lane);
   gst_pad_set_activatemode_function(element->srcpad, activate);
   g_mutex_lock(&self->lock);

@@ -151,7 +151,8 @@ static gboolean read_settings(GstHipTensorConvert *self, HvWishes *wishes, HvPre
   hv_wishes_collect(wishes, self->parent.srcpad);
   g_object_get(self, "frames-per-tensor", &self->frames_per_tensor, "regions", &self->regions,
                NULL);
-  g_object_get_property(G_OBJECT(self), "object-labels", &self->labels);
+  if (!hv_property_get_list(self, "object-labels", &self->labels, error))
+    return FALSE;
   if (self->regions != HV_REGIONS_FRAME && self->frames_per_tensor > 1)
     return hv_fail(
         error, HV_ERROR_SETTINGS,
@@ -374,7 +375,7 @@ static gboolean event(HvElement *element, GstEvent *event) {
 static gboolean start(HvElement *element, GError **error) {
   GstHipTensorConvert *self = SELF(element);
   self->orientation = GST_VIDEO_ORIENTATION_IDENTITY;
-  self->pool = hv_pool_new(element->device, 1);
+  self->pool = hv_pool_new_for(self, element->device, 1);
   self->copies = hv_pool_new(element->device, 1);
   self->frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
   self->owes_whole = FALSE;

@@ -233,7 +233,7 @@ static void stop(HvElement *self) {
 static gboolean start(HvElement *self, GError **error) {
   self->device = self->context.device;
   self->negotiated = FALSE;
-  self->uploads = self->device ? hv_pool_new(self->device, HV_UPLOAD_DEPTH) : NULL;
+  self->uploads = self->device ? hv_pool_new_for(self, self->device, HV_UPLOAD_DEPTH) : NULL;
   gst_segment_init(&self->segment, GST_FORMAT_UNDEFINED);
   gst_pad_mark_reconfigure(self->srcpad);
   if (hv_job_init(&self->job, self->device, error) && hv_job_init(&self->host_job, NULL, error) &&

@@ -42,7 +42,7 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, GstCaps *downstream
       !klass->shape(self, &in->shape, &self->out.shape, error))
     return NULL;
   self->out.id = klass->result_id ? g_quark_from_static_string(klass->result_id) : in->id;
-  self->pool = hv_pool_new(klass->ignores_data ? NULL : element->device, 1);
+  self->pool = hv_pool_new_for(self, klass->ignores_data ? NULL : element->device, 1);
   return hv_caps_replace_tensor(caps, in->id, g_quark_to_string(self->out.id), &self->out, 1);
 }
 

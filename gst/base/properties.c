@@ -3,6 +3,7 @@
 #include "error.h"
 
 #define MAX_COORDINATE (1 << 24)
+#define MAX_LIST_ENTRIES 65536
 
 G_DEFINE_QUARK(hv_property_values, hv_values)
 
@@ -53,6 +54,13 @@ gboolean hv_property_is_set(gpointer object, const char *name) {
   return find_value(object, name) != NULL;
 }
 
+gboolean hv_property_get_list(gpointer object, const char *name, GValue *list, GError **error) {
+  g_object_get_property(object, name, list);
+  return gst_value_array_get_size(list) <= MAX_LIST_ENTRIES ||
+         hv_fail(error, HV_ERROR_SETTINGS, "%s has %u entries, which is past the limit of %d", name,
+                 gst_value_array_get_size(list), MAX_LIST_ENTRIES);
+}
+
 GParamSpec *hv_param_spec_numbers(const char *name, const char *nick, const char *blurb) {
   return gst_param_spec_array(name, nick, blurb, NULL, HV_PARAM_PLAYING);
 }
@@ -76,7 +84,8 @@ static gboolean append_numbers(GArray *numbers, const GValue *value) {
 GArray *hv_property_get_numbers(gpointer object, const char *name, GError **error) {
   g_auto(GValue) value = G_VALUE_INIT;
   g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
-  g_object_get_property(object, name, &value);
+  if (!hv_property_get_list(object, name, &value, error))
+    return NULL;
   if (append_numbers(numbers, &value))
     return g_steal_pointer(&numbers);
   g_autofree char *text = gst_value_serialize(&value);

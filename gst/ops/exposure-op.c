@@ -28,6 +28,10 @@ void hv_exposure_free(HvExposure *exposure) {
   g_free(exposure);
 }
 
+void hv_exposure_restart(HvExposure *exposure) {
+  exposure->has_levels = FALSE;
+}
+
 gboolean hv_exposure_prepare(HvExposure *exposure, const GstVideoInfo *info, GError **error) {
   float offset[3], range[3];
   hv_format_levels(info, offset, range);

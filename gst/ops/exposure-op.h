@@ -9,6 +9,9 @@ typedef struct HvExposure HvExposure;
 HvExposure *hv_exposure_new(HvDevice *device);
 void hv_exposure_free(HvExposure *exposure);
 
+/* The next frame gets its own levels at once. */
+void hv_exposure_restart(HvExposure *exposure);
+
 /* The levels so far are kept. */
 gboolean hv_exposure_prepare(HvExposure *exposure, const GstVideoInfo *info, GError **error);
 

@@ -69,6 +69,12 @@ gboolean hv_frame_caps_accepted(const GstCaps *caps, HvMemoryKind memory,
 
 gboolean hv_video_info_from_caps(GstVideoInfo *info, const GstCaps *caps, GError **error) {
   g_autoptr(GstCaps) known = hv_frame_caps();
+  int width = 0, height = 0;
+  gst_structure_get(gst_caps_get_structure(caps, 0), "width", G_TYPE_INT, &width, "height",
+                    G_TYPE_INT, &height, NULL);
+  if (MAX(width, height) > HV_MAX_SIDE)
+    return hv_fail(error, HV_ERROR_FORMAT, "Frames of %dx%d are past the limit of %d pixels a side",
+                   width, height, HV_MAX_SIDE);
   if (!gst_caps_can_intersect(caps, known) || !gst_video_info_from_caps(info, caps)) {
     g_autofree char *text = gst_caps_to_string(caps);
     return hv_fail(error, HV_ERROR_FORMAT,
@@ -76,9 +82,7 @@ gboolean hv_video_info_from_caps(GstVideoInfo *info, const GstCaps *caps, GError
                    "of " HV_VIDEO_FORMATS " in system, HIP or CUDA memory",
                    text);
   }
-  return (info->width <= HV_MAX_SIDE && info->height <= HV_MAX_SIDE) ||
-         hv_fail(error, HV_ERROR_FORMAT, "Frames of %dx%d are past the limit of %d pixels a side",
-                 info->width, info->height, HV_MAX_SIDE);
+  return TRUE;
 }
 
 HvFormat hv_format_describe(const GstVideoFormatInfo *info) {

@@ -10,7 +10,7 @@ void hv_outlet_update(HvOutlet *outlet, GstPad *pad, GstCaps *caps, HvDevice *de
     outlet->caps = gst_caps_ref(caps);
     outlet->hip = hip;
     outlet->cuda = device ? device->cuda : NULL;
-    outlet->allocator = hv_pool_new(device, 1);
+    outlet->allocator = hv_pool_new_for(GST_PAD_PARENT(pad), device, 1);
     gst_video_info_from_caps(&outlet->info, caps);
   }
   g_autoptr(GstQuery) query = gst_query_new_allocation(caps, FALSE);
