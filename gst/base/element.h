@@ -25,6 +25,7 @@ typedef struct {
   /* private */
   GstCaps *caps;
   gboolean negotiated;
+  gboolean is_first; /* whether the element before it is none of ours */
   GstSegment segment;
   GstAllocator *uploads;
   guint64 invalid_rows;

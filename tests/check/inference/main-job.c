@@ -190,6 +190,45 @@ GST_START_TEST(steady_frames_stay_on_the_device_and_allocate_nothing)
 }
 GST_END_TEST
 
+static void dawdle(G_GNUC_UNUSED void *data) {
+  g_usleep(5 * G_TIME_SPAN_MILLISECOND);
+}
+
+static GstPadProbeReturn delay_stream(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
+                                      G_GNUC_UNUSED gpointer data) {
+  GstCudaMemory *memory = GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(info->data, 0));
+  int (*call)(CUstream stream, void (*function)(void *), void *data);
+  fail_unless(g_module_symbol(g_module_open(NULL, 0), "cudaLaunchHostFunc", (gpointer *)&call));
+  assert_equals_int(
+      call(gst_cuda_stream_get_handle(gst_cuda_memory_get_stream(memory)), dawdle, NULL), 0);
+  return GST_PAD_PROBE_OK;
+}
+
+/* In one tensor, so that no reading of results holds the decoder back. */
+static GBytes *decode(const char *clip, gboolean is_delayed) {
+  GstElement *pipeline = pipeline_new(
+      "filesrc location=\"%s\" ! qtdemux ! h264parse ! identity eos-after=100 ! nvh264dec ! "
+      "hiptensorconvert name=first frames-per-tensor=100 ! tensor/strided,dims=<0,3,64,64> ! "
+      "filesink location=tensor",
+      clip);
+  if (is_delayed)
+    watch(pipeline, "first", delay_stream, NULL);
+  play_to_end(pipeline);
+  pipeline_free(pipeline);
+  g_autoptr(GFile) file = g_file_new_for_path("tensor");
+  return g_file_load_bytes(file, NULL, NULL, NULL);
+}
+
+GST_START_TEST(a_decoder_whose_stream_lags_gives_the_same_frames)
+{
+  g_autofree char *clip = has_decoder(1) ? shared_file(CLIP) : NULL;
+  if (!clip)
+    return;
+  g_autoptr(GBytes) prompt = decode(clip, FALSE), delayed = decode(clip, TRUE);
+  fail_unless(g_bytes_get_size(prompt) > 0 && g_bytes_equal(prompt, delayed));
+}
+GST_END_TEST
+
 /* Or the zeros above would prove nothing. */
 GST_START_TEST(counters_see_an_allocation_and_a_download)
 {
@@ -211,6 +250,7 @@ static void add_tests(TCase *tests) {
   use_models(tests);
   tcase_add_loop_test(tests, real_classifier_gives_the_labels_of_the_cpu, 0, 2);
   tcase_add_loop_test(tests, steady_frames_stay_on_the_device_and_allocate_nothing, 0, 2);
+  tcase_add_test(tests, a_decoder_whose_stream_lags_gives_the_same_frames);
   tcase_add_test(tests, counters_see_an_allocation_and_a_download);
 }
 
