@@ -10,7 +10,9 @@ typedef struct HvGraph HvGraph;
 
 /* Records what @work queues on @stream, which nothing else may use meanwhile. Returns NULL if it
  * cannot be replayed, as when a part of it happens on the host. */
-HvGraph *hv_graph_capture(HvStream *stream, gboolean (*work)(gpointer data), gpointer data);
+HvGraph *hv_graph_capture(HvDevice *device, HvStream *stream, gboolean (*work)(gpointer data),
+                          gpointer data);
 void hv_graph_free(HvGraph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HvGraph, hv_graph_free)
 
 hipError_t hv_graph_launch(const HvGraph *graph, HvStream *stream);

@@ -193,7 +193,10 @@ static gboolean run_for_capture(gpointer data) {
       ?: api->AddRunConfigEntry(options, "disable_synchronize_execution_providers", "1")
       ?: run_session(plan, options);
   g_clear_pointer(&options, api->ReleaseRunOptions);
-  return check(plan, status, NULL);
+  g_autoptr(GError) refusal = NULL;
+  if (!check(plan, status, &refusal))
+    GST_INFO("No capture, as %s", refusal->message);
+  return !refusal;
 }
 
 /* The runtime settles on its kernels and its memory within two runs. */
@@ -201,9 +204,12 @@ static gboolean warm_up(Plan *plan, GError **error) {
   if (!run_and_wait(plan, error))
     return FALSE;
   if (plan->spec->provider == HV_PROVIDER_CUDA) {
-    plan->graph = hv_graph_capture(plan->job.own, run_for_capture, plan);
+    plan->graph = hv_graph_capture(plan->spec->device, plan->job.own, run_for_capture, plan);
     plan->public.queues = plan->graph != NULL;
     GST_INFO("A batch of %u runs %s a graph", plan->public.size, plan->graph ? "as" : "without");
+    /* One more, which frees what the capture could not. */
+    if (!run_and_wait(plan, error))
+      return FALSE;
   }
   /* A graph's first launch also uploads it. The second is timed, by polling: a sleep would add to
    * it. */
