@@ -7,12 +7,12 @@
 /* That a block settles at a time. A row is cut into parts only if it needs no more. */
 #define HV_CLASSIFY_PLACES 128
 
-/* Only a long row gains by being cut. A part then has a few classes for each thread, and the block
- * that settles the row has a thread for each part. */
-#define HV_MOST_PARTS(classes)                                                                     \
+/* Only a long row gains by being cut. A part then has about @each classes for each thread, and the
+ * block that settles the row has a thread for each part. */
+#define HV_MOST_PARTS(classes, each)                                                               \
   ((classes) <= 16 * HV_ROW_THREADS                                                                \
        ? 1                                                                                         \
-       : HV_MIN(HV_DIV_UP(classes, 4 * HV_ROW_THREADS), HV_ROW_THREADS))
+       : HV_MIN(HV_DIV_UP(classes, (each) * HV_ROW_THREADS), HV_ROW_THREADS))
 
 /* What turns a model's output into scores. */
 typedef enum {

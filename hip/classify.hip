@@ -42,11 +42,13 @@ HV_FN void place_ranks(const u64 *ranks, int count, u64 *best, int k) {
   __syncthreads();
   for (int own = threadIdx.x; own < count; own += THREADS) {
     u64 rank = ranks[own];
-    int place = 0;
-    for (int i = 0; i < count; i++)
-      place += ranks[i] > rank;
-    if (place < k && rank != 0)
-      best[place] = rank;
+    float place = 0.0f; /* as the integer units are busy comparing */
+    for (const u64 *other = ranks; other != ranks + count; other++) {
+      if (*other > rank)
+        place += 1.0f;
+    }
+    if (place < (float)k && rank != 0)
+      best[(int)place] = rank;
   }
   __syncthreads();
 }

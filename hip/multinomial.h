@@ -2,7 +2,7 @@
  *
  * Weights become integers, scaled so that the greatest has 40 bits. Sums of up to 2^24 are then
  * exact in any order, and every back end draws the same class. A long row is always cut into
- * HV_MOST_PARTS() parts, each scaled by its own top, so that none waits for the others. */
+ * the same parts, each scaled by its own top, so that none waits for the others. */
 #pragma once
 
 #include "classify.h"

@@ -64,9 +64,9 @@ HV_FN void accumulate(u64 value) {
 HV_FN float sum_part(const HvMultinomialArgs *args, int part) {
   HvStretch stretch = stretch_of(args, part, threadIdx.x);
   float top = -HV_INFINITY;
-  for (int at = stretch.first; at < stretch.end; at += LOADS) {
+  for (int at = stretch.first; at < stretch.end; at += 2 * LOADS) {
     HV_UNROLL
-    for (int i = 0; i < LOADS; i++)
+    for (int i = 0; i < 2 * LOADS; i++)
       top = fmaxf(top, hv_checked_value(own_row(args), TYPE, args->weights,
                                         HV_MIN(at + i, stretch.end - 1)));
   }

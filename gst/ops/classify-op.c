@@ -5,7 +5,7 @@
 #include "ops/scratch.h"
 
 #define LANES 8
-#define BLOCKS_EACH 32 /* for a multiprocessor, where rows are cut */
+#define BLOCKS_EACH 4 /* for a multiprocessor, where rows are cut */
 
 gboolean hv_classify_init(HvClassify *classify, HvDevice *device, HvType type, GError **error) {
   classify->type = type;
@@ -60,7 +60,7 @@ HV_VECTORISED static void classify_on_cpu(HvType type, const HvClassifyArgs *arg
 
 static gboolean launch(hipFunction_t kernel, HvJob *job, HvClassifyArgs args, gint64 rows,
                        GError **error) {
-  gint64 most = args.k <= HV_CLASSIFY_PLACES ? HV_MOST_PARTS(args.classes) : 1;
+  gint64 most = args.k <= HV_CLASSIFY_PLACES ? HV_MOST_PARTS(args.classes, 4) : 1;
   return hv_parts_plan(&args.parts, job, rows, BLOCKS_EACH, most, (args.k + 1) * sizeof(u64),
                        error) &&
          hv_job_launch(job, kernel, (HvGrid){rows, args.parts.count, 1}, HV_ROW_THREADS, &args,

@@ -6,6 +6,10 @@
 
 #define SAMPLES_IN_BLOCK 512
 
+/* So many keep a GPU busy with longer parts. Parts depend on the shape alone, as draws depend on
+ * them. */
+#define MANY_WEIGHTS (1 << 21)
+
 gboolean hv_multinomial_init(HvMultinomial *multinomial, HvDevice *device, HvType type,
                              GError **error) {
   multinomial->type = type;
@@ -82,7 +86,8 @@ static gboolean launch(const HvMultinomial *multinomial, HvJob *job, HvMultinomi
 gboolean hv_multinomial_run(const HvMultinomial *multinomial, HvJob *job,
                             const HvMultinomialArgs *args, gint64 rows, GError **error) {
   HvMultinomialArgs cut = *args;
-  cut.parts = (HvParts){.count = HV_MOST_PARTS(args->classes)};
+  cut.parts = (HvParts){
+      .count = HV_MOST_PARTS(args->classes, rows * args->classes < MANY_WEIGHTS ? 4 : 12)};
   if (job->device)
     return launch(multinomial, job, &cut, rows, error);
   g_assert(args->classes > 0);
