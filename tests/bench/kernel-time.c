@@ -22,7 +22,9 @@
 
 #include "feed.h"
 
-#define HOLD_US 400
+#define HOLD_SOURCE                                                                                \
+  "extern \"C\" __global__ void hold() { for (long long start = clock64(); clock64() - start < "   \
+  "2000000;); }"
 
 /* Two copies of the input take turns. If they fit in this, it is written to clear the cache. */
 #define FLUSH_BYTES (128 << 20)
@@ -36,9 +38,19 @@ static struct {
   GstBuffer *result;
 } timing;
 
-static void hold(G_GNUC_UNUSED void *data) {
-  for (gint64 end = g_get_monotonic_time() + HOLD_US; g_get_monotonic_time() < end;)
-    continue;
+/* A kernel that spins, as the peers' streams are held: the GPU then does not fall idle. */
+static void queue_hold(hipStream_t stream) {
+  static hipFunction_t hold;
+  if (!hold) {
+    GstHipDevice *device = gst_hip_device_new(timing.vendor, 0);
+    g_autofree char *code = gst_hip_rtc_compile(device, HOLD_SOURCE, NULL, 0);
+    hipModule_t module;
+    if (!code || HipModuleLoadData(timing.vendor, &module, code) != hipSuccess ||
+        HipModuleGetFunction(timing.vendor, &hold, module, "hold") != hipSuccess)
+      give_up("The kernel that holds the stream could not be made");
+  }
+  typeof(HipModuleLaunchKernel) *real = dlsym(RTLD_NEXT, "HipModuleLaunchKernel");
+  real(timing.vendor, hold, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
 }
 
 static void start_timing(GstHipVendor vendor, hipStream_t stream) {
@@ -48,12 +60,10 @@ static void start_timing(GstHipVendor vendor, hipStream_t stream) {
     HipEventCreateWithFlags(vendor, &timing.end, 0);
     HipMalloc(vendor, &timing.flushed, FLUSH_BYTES);
   }
-  hipError_t (*call_on_host)(hipStream_t, void (*)(void *), void *) =
-      find_in_runtime(timing.vendor, "LaunchHostFunc");
   hipError_t (*fill)(void *, int, size_t, hipStream_t) = find_in_runtime(vendor, "MemsetAsync");
   if (timing.flushes && fill(timing.flushed, 0, FLUSH_BYTES, stream) != hipSuccess)
     give_up("The cache could not be cleared");
-  call_on_host(stream, hold, NULL);
+  queue_hold(stream);
   HipEventRecord(vendor, timing.start, stream);
   timing.stream = stream;
   timing.started = TRUE;

@@ -19,13 +19,14 @@ import peers
 import pipelines
 import regions
 import report
+import soak
 import sweep
 import targets
 from programs import explain, scratch
 
 GROUPS = kernels, regions, detect, motion, overlay, pipelines, costs, interfaces, cpu
 USUAL_ROWS = {name: row for group in GROUPS for name, row in group.ROWS.items()}
-ROWS = USUAL_ROWS | sweep.ROWS | cpu.ROWS_ON_REQUEST
+ROWS = USUAL_ROWS | sweep.ROWS | soak.ROWS | cpu.ROWS_ON_REQUEST
 
 
 def run_row(name, settings):
@@ -58,7 +59,7 @@ def run_rows(names, settings):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; default: all but the sweeps"
+        "rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; default: all but sweeps, soak"
     )
     parser.add_argument("--build", type=Path, help="the build folder")
     parser.add_argument("--clip", type=Path, help="1080p H.264 byte stream, where ffmpeg is absent")

@@ -96,6 +96,26 @@ static gboolean same_results(GstBuffer *frame, GstBuffer *right) {
          objects_are_among(right, frame, FALSE);
 }
 
+static void append_classes(GString *text, GstBuffer *frame, const GstHipVisionObject *object) {
+  gsize count;
+  g_autofree GstHipVisionClass *classes = gst_hip_vision_buffer_get_classes(frame, object, &count);
+  for (gsize i = 0; i < count; i++)
+    g_string_append_printf(text, " %d=%g", classes[i].index, classes[i].score);
+}
+
+static char *describe(GstBuffer *frame) {
+  gsize count;
+  g_autofree GstHipVisionObject *objects = gst_hip_vision_buffer_get_objects(frame, &count);
+  GString *text = g_string_new(NULL);
+  append_classes(text, frame, NULL);
+  for (const GstHipVisionObject *o = objects; count--; o++) {
+    g_string_append_printf(text, "; %d=%g at %d,%d %dx%d", o->index, o->score, o->x, o->y, o->width,
+                           o->height);
+    append_classes(text, frame, o);
+  }
+  return g_string_free_and_steal(text);
+}
+
 static GstPadProbeReturn check_frame(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
                                      gpointer data) {
   Camera *camera = data;
@@ -109,9 +129,12 @@ static GstPadProbeReturn check_frame(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo 
   g_free(gst_hip_vision_buffer_get_objects(info->data, &count));
   kind->objects += count;
   kind->checked++;
-  if (!same_results(info->data, kind->expected->pdata[number % kind->expected->len]) &&
-      wrong++ < 20)
-    g_printerr("%s: frame %" G_GUINT64_FORMAT " has a wrong result\n", kind->name, number);
+  GstBuffer *right = kind->expected->pdata[number % kind->expected->len];
+  if (!same_results(info->data, right) && wrong++ < 20) {
+    g_autofree char *found = describe(info->data), *expected = describe(right);
+    g_printerr("%s: frame %" G_GUINT64_FORMAT " is wrong:%s\nAlone it gives%s\n", kind->name,
+               number, found, expected);
+  }
   return GST_PAD_PROBE_OK;
 }
 

@@ -94,6 +94,7 @@ TARGETS = {
     "cold": [under(2, "s")],
     "camera": [under(40, "MB")],
     "growth": [under(0.5, "MB")],
+    "soak": [under(32, "MB")],
     "sweep": [
         every_case("within 4 x copy + 10 us", over_allowance, lambda times: times <= 1),
         NO_SLOWER,
