@@ -13,17 +13,30 @@ gboolean hv_classify_init(HvClassify *classify, HvDevice *device, HvType type, G
                          hv_kernel_get_for_type(device, "classify.hip", "classify", type, error));
 }
 
-/* Keeps the best @k ranks in @best, the best first. Few values get past the first comparison. */
+/* Puts @rank in the place of the least of a @heap of @size, which is its first. */
+static void replace_least(u64 *heap, int size, u64 rank) {
+  int place = 0;
+  for (int child; (child = 2 * place + 1) < size; place = child) {
+    child += child + 1 < size && heap[child + 1] < heap[child];
+    if (rank <= heap[child])
+      break;
+    heap[place] = heap[child];
+  }
+  heap[place] = rank;
+}
+
+/* Finds the best @k ranks, the best first. Few values get past the first comparison. */
 HV_FN void select_best(HvType type, const u8 *row, int classes, u64 *best, int k) {
   memset(best, 0, k * sizeof *best);
   for (int i = 0; i < classes; i++) {
     u64 rank = hv_rank(hv_load_float(row, type, i), i);
-    int place = k - 1;
-    if (rank < best[place])
-      continue;
-    for (; place > 0 && best[place - 1] < rank; place--)
-      best[place] = best[place - 1];
-    best[place] = rank;
+    if (rank > best[0])
+      replace_least(best, k, rank);
+  }
+  for (int size = k - 1; size > 0; size--) {
+    u64 least = best[0];
+    replace_least(best, size, best[size]);
+    best[size] = least;
   }
 }
 
