@@ -191,7 +191,7 @@ static GstPadProbeReturn keep_input(GstPad *pad, GstPadProbeInfo *info, gpointer
 static GstPadProbeReturn keep_results(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
                                       gpointer expected) {
   GstBuffer *results = gst_buffer_new();
-  gst_buffer_copy_into(results, info->data, GST_BUFFER_COPY_META, 0, -1);
+  gst_buffer_copy_into(results, info->data, GST_BUFFER_COPY_META | GST_BUFFER_COPY_DEEP, 0, -1);
   g_ptr_array_add(expected, results);
   return GST_PAD_PROBE_OK;
 }
