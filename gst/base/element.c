@@ -45,10 +45,8 @@ static GstFlowReturn renegotiate(HvElement *self) {
   GError *error = NULL;
   gboolean drained = hv_element_drain(self) != GST_FLOW_FLUSHING;
   gst_pad_check_reconfigure(self->srcpad);
-  self->negotiated = drained && hv_negotiate(self, &error);
-  if (!self->negotiated && !error)
-    gst_pad_mark_reconfigure(self->srcpad);
-  return report(self, self->negotiated ? GST_FLOW_OK : GST_FLOW_FLUSHING, error);
+  GstFlowReturn flow = drained && hv_negotiate(self, &error) ? GST_FLOW_OK : GST_FLOW_FLUSHING;
+  return self->negotiation = report(self, flow, error);
 }
 
 /* NVIDIA's decoders queue the copy of a picture, and reuse its surface without waiting for that. On
@@ -61,8 +59,8 @@ static void await_decoder(const HvElement *self, GstBuffer *frame) {
 
 static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer) {
   HvElement *self = HV_ELEMENT(parent);
-  GstFlowReturn flow = self->negotiated ? GST_FLOW_OK : GST_FLOW_ERROR;
-  if (gst_pad_needs_reconfigure(self->srcpad))
+  GstFlowReturn flow = self->negotiation;
+  if (flow == GST_FLOW_FLUSHING || gst_pad_needs_reconfigure(self->srcpad))
     flow = renegotiate(self);
   if (flow != GST_FLOW_OK) {
     gst_buffer_unref(buffer);
@@ -103,7 +101,7 @@ static gboolean changes_segment(HvElement *self, GstEvent *event) {
   return !gst_segment_is_equal(&before, &self->segment);
 }
 
-static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
+static gboolean handle_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   HvElement *self = HV_ELEMENT(parent);
   HvElementClass *klass = CLASS(self);
   GstCaps *caps;
@@ -153,6 +151,14 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
     return TRUE;
   }
   return gst_pad_event_default(pad, parent, event);
+}
+
+/* An event that met a flush or a stop is no error, and upstream sends a sticky one again. */
+static GstFlowReturn sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
+  gboolean is_sticky = GST_EVENT_IS_STICKY(event), handled = handle_event(pad, parent, event);
+  if ((is_sticky || !handled) && hv_pad_is_flushing(HV_ELEMENT(parent)->srcpad))
+    return GST_FLOW_FLUSHING;
+  return handled ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query) {
@@ -242,10 +248,9 @@ static void stop(HvElement *self) {
 
 static gboolean start(HvElement *self, GError **error) {
   self->device = self->context.device;
-  self->negotiated = FALSE;
+  self->negotiation = GST_FLOW_FLUSHING;
   self->uploads = self->device ? hv_pool_new_for(self, self->device, HV_UPLOAD_DEPTH) : NULL;
   gst_segment_init(&self->segment, GST_FORMAT_UNDEFINED);
-  gst_pad_mark_reconfigure(self->srcpad);
   if (hv_job_init(&self->job, self->device, error) && hv_job_init(&self->host_job, NULL, error) &&
       (!CLASS(self)->start || CLASS(self)->start(self, error)))
     return TRUE;
@@ -288,7 +293,7 @@ static void constructed(GObject *object) {
   self->sinkpad = gst_pad_new_from_template(gst_element_get_pad_template(element, "sink"), "sink");
   self->srcpad = gst_pad_new_from_template(gst_element_get_pad_template(element, "src"), "src");
   gst_pad_set_chain_function(self->sinkpad, chain);
-  gst_pad_set_event_function(self->sinkpad, sink_event);
+  gst_pad_set_event_full_function(self->sinkpad, sink_event);
   gst_pad_set_query_function(self->sinkpad, sink_query);
   gst_pad_set_query_function(self->srcpad, src_query);
   gst_element_add_pad(element, self->sinkpad);

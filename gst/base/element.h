@@ -24,7 +24,7 @@ typedef struct {
 
   /* private */
   GstCaps *caps;
-  gboolean negotiated;
+  GstFlowReturn negotiation; /* how the last went; flushing if it is still to be done */
   gboolean is_first; /* whether the element before it is none of ours */
   GstSegment segment;
   GstAllocator *uploads;
