@@ -114,6 +114,19 @@ void(g_atomic_rc_box_release)(gpointer box) {
   g_atomic_rc_box_release_full(box, NULL);
 }
 
+/* The lock, which the sanitizer does not see, makes the last to let go the last to acquire. */
+void(g_bytes_unref)(GBytes *bytes) {
+  static GMutex lock;
+  static _Thread_local int depth;
+  if (depth++ == 0)
+    REAL(g_mutex_lock)(&lock);
+  if (bytes)
+    __tsan_release(bytes);
+  REAL(g_bytes_unref)(acquired(bytes));
+  if (--depth == 0)
+    REAL(g_mutex_unlock)(&lock);
+}
+
 /* Drops a reference where the sanitizer sees it, unless it is the last. */
 static gboolean drop_shared(int *count) {
   int seen = __atomic_load_n(count, __ATOMIC_ACQUIRE);

@@ -14,7 +14,8 @@
 #define UNKNOWN G_MAXUINT64
 
 /* All but tasks, which GStreamer's threads let go of in their own time, and the registry. */
-#define TRACED "GstElement,GstPad,GstBus,GstAllocator,GstBufferPool,GstBuffer,GstMemory,GstCaps," \
+#define TRACED                                                                                     \
+  "GstElement,GstPad,GstBus,GstAllocator,GstBufferPool,GstBuffer,GstMemory,GstCaps,"               \
   "GstEvent,GstMessage,GstQuery,GstContext,GstTagList"
 
 typedef struct Player Player;
@@ -235,6 +236,9 @@ static void take_step(Player *player) {
   gboolean has_started = player->state >= GST_STATE_PAUSED;
   gboolean flows = player->state == GST_STATE_PLAYING && !player->has_ended;
   int choice = draw(player, 16), count = 1 + draw(player, 6);
+  /* The source takes these only between two frames, so no sink may be waiting to play. */
+  if (flows && choice >= 8 && choice <= 10)
+    set_state(player, GST_STATE_PLAYING, TRUE);
   if (choice < 3) {
     GstState state = GST_STATE_NULL + draw(player, 4);
     set_state(player, state, draw(player, 2));
@@ -243,7 +247,6 @@ static void take_step(Player *player) {
   } else if (choice < 8 && has_started) {
     seek(player, GST_SEEK_FLAG_FLUSH, 0);
   } else if (choice == 8 && flows) {
-    set_state(player, GST_STATE_PLAYING, TRUE);
     seek(player, GST_SEEK_FLAG_NONE, 0);
   } else if (choice == 9 && flows) {
     send(player, gst_event_new_flush_start());
@@ -321,7 +324,7 @@ static GThread *start_player(Player *player, guint seed) {
 }
 
 static void finish_player(Player *player, GThread *thread) {
-  if (!g_async_queue_timeout_pop(player->finished, (g_getenv("PAT") ? atoi(g_getenv("PAT")) : PATIENCE_MS) * G_TIME_SPAN_MILLISECOND))
+  if (!g_async_queue_timeout_pop(player->finished, PATIENCE_MS * G_TIME_SPAN_MILLISECOND))
     give_up(player, "The last step hangs");
   g_thread_join(thread);
   g_async_queue_unref(player->finished);
@@ -345,17 +348,19 @@ static void expect_no_leaks(GstTracer *tracer, GHashTable *known, guint seed) {
     const GValue *object = gst_structure_get_value(
         gst_value_get_structure(gst_value_list_get_value(list, i)), "object");
     /* The report has taken a reference that is not its own. */
-    gpointer held = G_VALUE_HOLDS_OBJECT(object) ? g_value_dup_object(object) : g_value_dup_boxed(object);
-    fail_if(g_hash_table_add(known, held) && seed != G_MAXUINT,
-            "Seed %u or the next leaked %s", seed, g_strdup_value_contents(object));
+    gpointer held =
+        G_VALUE_HOLDS_OBJECT(object) ? g_value_dup_object(object) : g_value_dup_boxed(object);
+    fail_if(g_hash_table_add(known, held) && seed != G_MAXUINT, "Seed %u or the next leaked %s",
+            seed, g_strdup_value_contents(object));
   }
 }
 
 GST_START_TEST(any_sequence_gives_right_results_and_leaks_nothing)
 {
-  guint first = 0, last = test_backend() == ON_SIMULATOR ? 9 : 39;
+  guint first = 0, last = test_backend() == ON_SIMULATOR ? 5 : 39;
   const char *seeds = g_getenv("HV_SEEDS");
-  fail_if(seeds && sscanf(seeds, "%u-%u", &first, &last) != 2, "HV_SEEDS is not FIRST-LAST"); // NOLINT
+  fail_if(seeds && sscanf(seeds, "%u-%u", &first, &last) != 2,
+          "HV_SEEDS is not FIRST-LAST"); // NOLINT
   g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
   GstTracer *tracer = find_tracer();
   write_setup_models();

@@ -45,7 +45,8 @@ static gboolean has_own_pixel(const Arrival *arrival, int x, int y) {
         &frame, c)[(y >> info.finfo->h_sub[c]) * GST_VIDEO_FRAME_COMP_STRIDE(&frame, c) +
                    (x >> info.finfo->w_sub[c]) * info.finfo->pixel_stride[c]];
   gst_video_frame_unmap(&frame);
-  double luma = (v[0] - 16) * 255 / 219, cb = (v[1] - 128) * 255 / 224, cr = (v[2] - 128) * 255 / 224;
+  double luma = (v[0] - 16) * 255 / 219, cb = (v[1] - 128) * 255 / 224,
+         cr = (v[2] - 128) * 255 / 224;
   const double rgb[] = {luma + 1.402 * cr, luma - 0.344 * cb - 0.714 * cr, luma + 1.772 * cb};
   gboolean ok = TRUE;
   for (int c = 0; c < 3; c++)
@@ -95,8 +96,8 @@ static guint check_objects(const Arrival *arrival) {
       gst_hip_vision_buffer_get_objects(arrival->buffer, &count);
   if (gst_hip_vision_buffer_is_skipped(arrival->buffer))
     return !arrival->must_run && count <= 2;
-  gboolean ok = count == 2 && objects[0].index != objects[1].index &&
-                objects[0].track != objects[1].track;
+  gboolean ok =
+      count == 2 && objects[0].index != objects[1].index && objects[0].track != objects[1].track;
   for (const GstHipVisionObject *object = objects; ok && count--; object++) {
     Rect box = box_of(arrival, object->index);
     ok = object->is_tracked && object->x == box.x && object->y == box.y &&
@@ -194,8 +195,8 @@ const Setup setups[] = {
      LIFT_KNOB CLASSIFY_KNOBS "lift.clamp=true|false"},
 
     {"hipmotion name=motion ! " CONVERT " name=convert ! hipinference model=halves.onnx "
-     "name=detector ! hipdetect format=boxes name=detect ! hiptrack min-hits=1 name=track ! " CONVERT
-     " regions=objects name=crops ! " CLASSIFY " ! tee name=t ! " QUEUE
+     "name=detector ! hipdetect format=boxes name=detect ! hiptrack min-hits=1 name=track "
+     "! " CONVERT " regions=objects name=crops ! " CLASSIFY " ! tee name=t ! " QUEUE
      " ! hipoverlay name=overlay ! " SINK(0) "t. ! " QUEUE " ! " EVENTS(1) "emit=tracks",
      {check_drawn, check_clean},
      CLASSIFY_KNOBS "motion.max-skip=0|2|10 motion.threshold=5|15 convert.pad=0|114 "
@@ -203,7 +204,7 @@ const Setup setups[] = {
                     "crops.pad=0|114 overlay.line-width=1|2 overlay.draw=boxes|boxes+labels"},
 
     {CONVERT " name=convert ! tensor/strided,type=float32,dims=<0,3,8,8> ! " INFER
-             " ! tee name=t ! " QUEUE " ! " SINK(0) /**/
+             " ! tee name=t ! " QUEUE " ! " SINK(0)                              /**/
      "t. ! " QUEUE " ! hipargmax axis=1 index-type=int32 name=argmax ! " SINK(1) /**/
      "t. ! " QUEUE " ! hipmultinomial name=draw ! " SINK(2)                      /**/
      "t. ! " QUEUE " ! hipisinf name=isinf ! " SINK(3)                           /**/

@@ -188,8 +188,13 @@ static gboolean set_flushing(GstBaseSrc *source, gboolean is_flushing) {
   return TRUE;
 }
 
+/* Not for a pause: one that is over before create() returns would stop a live source for good. */
 static gboolean unlock(GstBaseSrc *source) {
-  return set_flushing(source, TRUE);
+  GST_OBJECT_LOCK(source);
+  gboolean pauses =
+      GST_STATE(source) == GST_STATE_PLAYING && GST_STATE_NEXT(source) == GST_STATE_PAUSED;
+  GST_OBJECT_UNLOCK(source);
+  return pauses || set_flushing(source, TRUE);
 }
 
 static gboolean unlock_stop(GstBaseSrc *source) {
@@ -213,8 +218,8 @@ static gboolean stop(GstBaseSrc *source) {
 }
 
 static void life_source_class_init(LifeSourceClass *klass) {
-  static GstStaticPadTemplate pad =
-      GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS("video/x-raw(ANY)"));
+  static GstStaticPadTemplate pad = GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS,
+                                                            GST_STATIC_CAPS("video/x-raw(ANY)"));
   GstBaseSrcClass *base = GST_BASE_SRC_CLASS(klass);
   gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &pad);
   gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Numbered frames", "Source",
@@ -237,8 +242,9 @@ static void life_source_init(LifeSource *self) {
 void source_register(void) {
   gst_element_register(NULL, "lifesrc", GST_RANK_NONE, life_source_get_type());
   if (test_backend() != ON_CPU)
-    hip = gst_hip_device_new(
-        gst_hip_load_library(GST_HIP_VENDOR_NVIDIA) ? GST_HIP_VENDOR_NVIDIA : GST_HIP_VENDOR_AMD, 0);
+    hip = gst_hip_device_new(gst_hip_load_library(GST_HIP_VENDOR_NVIDIA) ? GST_HIP_VENDOR_NVIDIA
+                                                                         : GST_HIP_VENDOR_AMD,
+                             0);
 }
 
 void source_set_look(GstElement *source, const Look *look) {
