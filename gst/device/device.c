@@ -4,6 +4,7 @@
 #include "error.h"
 
 #define NO_GST_CUDA "GStreamer's CUDA library cannot use NVIDIA's driver"
+#define LITTLE_MEMORY (512 << 20)
 
 const char *hv_vendor_name(GstHipVendor vendor) {
   return vendor == GST_HIP_VENDOR_NVIDIA ? "nvidia" : "amd";
@@ -49,11 +50,22 @@ gboolean hv_device_enter(const HvDevice *device, GError **error) {
   return hv_device_check(device, HipSetDevice(device->vendor, device->id), "be selected", error);
 }
 
+void hv_device_note_shortage(const HvDevice *device, GError *error) {
+  size_t available, total;
+  if (!hv_device_enter(device, NULL) ||
+      device->runtime.MemGetInfo(&available, &total) != hipSuccess || available >= LITTLE_MEMORY)
+    return;
+  g_autofree char *message = error->message;
+  error->message = g_strdup_printf("%s. %s has only %zu MiB of memory free", g_strchomp(message),
+                                   device->name, available >> 20);
+}
+
 static gboolean load_runtime(HvDevice *device, GError **error) {
   const char *prefix = device->vendor == GST_HIP_VENDOR_NVIDIA ? "cuda" : "hip";
 #define FIND(name) hv_find_symbol(NULL, prefix, #name, &device->runtime.name, error)
-  return FIND(GetErrorString) && FIND(GetLastError) && FIND(StreamCreateWithFlags) &&
-         FIND(StreamWaitEvent) && FIND(MemcpyAsync) && FIND(Memcpy2DAsync);
+  return FIND(GetErrorString) && FIND(GetLastError) && FIND(MemGetInfo) &&
+         FIND(StreamCreateWithFlags) && FIND(StreamWaitEvent) && FIND(MemcpyAsync) &&
+         FIND(Memcpy2DAsync);
 #undef FIND
 }
 

@@ -9,6 +9,7 @@
 typedef struct {
   const char *(*GetErrorString)(hipError_t code);
   hipError_t (*GetLastError)(void);
+  hipError_t (*MemGetInfo)(size_t *available, size_t *total);
   hipError_t (*StreamCreateWithFlags)(hipStream_t *stream, unsigned flags);
   hipError_t (*StreamWaitEvent)(hipStream_t stream, hipEvent_t event, unsigned flags);
   hipError_t (*MemcpyAsync)(void *to, const void *from, size_t bytes, int kind, hipStream_t stream);
@@ -47,6 +48,10 @@ gboolean hv_device_enter(const HvDevice *device, GError **error);
 /* Turns a runtime's result into an error: "NVIDIA H100 could not @action: reason". */
 gboolean hv_device_check(const HvDevice *device, hipError_t code, const char *action,
                          GError **error);
+
+/* Adds to another library's @error that @device has little memory free, if so. cuDNN, for one,
+ * calls a lack of it an internal error. */
+void hv_device_note_shortage(const HvDevice *device, GError *error);
 
 /* Finds @prefix + @name in @module, or with NULL among the libraries that are loaded. @function
  * points to a function pointer. */

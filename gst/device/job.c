@@ -13,7 +13,7 @@ typedef enum {
 typedef struct {
   GstMemory *memory;
   HvAccess access;
-  guint8 *data;
+  guint8 *data;      /* NULL if it could not be reached */
   GstMapInfo map;    /* if memory was mapped */
   GstMemory *pooled; /* the memory itself or its staged copy, if one is from an HvPool */
   HvStream *foreign; /* the stream of its owner, if that is not the job's */
@@ -103,17 +103,39 @@ static gboolean use_pooled(HvJob *job, Use *use, GstMemory *pooled, GError **err
   return TRUE;
 }
 
+/* A copy of @memory from which the device uploads. */
+static GstMemory *stage(HvJob *job, GstMemory *memory, GError **error) {
+  g_autoptr(GstMemory) staged = gst_allocator_alloc(job->staging, memory->size, NULL);
+  GstMapInfo from, to;
+  if (!hv_memory_map(memory, &from, GST_MAP_READ, error))
+    return NULL;
+  gboolean ok = hv_memory_map(staged, &to, GST_MAP_WRITE, error);
+  if (ok) {
+    hv_threaded_copy(to.data, from.data, from.size);
+    hv_unmap(&to);
+  }
+  hv_unmap(&from);
+  return ok ? g_steal_pointer(&staged) : NULL;
+}
+
+gboolean hv_job_bring_near(HvJob *job, GstBuffer **buffer, GError **error) {
+  GstMemory *memory = gst_buffer_peek_memory(*buffer, 0);
+  if (!job->device || gst_buffer_n_memory(*buffer) > 1 ||
+      reach_of(job->device, memory) != REACH_NONE)
+    return TRUE;
+  if (!(memory = stage(job, memory, error)))
+    return FALSE;
+  gst_buffer_unref(*buffer);
+  gst_buffer_append_memory(*buffer = gst_buffer_new(), memory);
+  return TRUE;
+}
+
 static gboolean use_staged(HvJob *job, Use *use, GError **error) {
   if (use->access != HV_READ)
     return hv_fail(error, HV_ERROR_FORMAT, "%s cannot write to another device's memory",
                    job->device->name);
-  g_autoptr(GstMemory) staged = gst_allocator_alloc(job->staging, use->memory->size, NULL);
-  Use copy = {.memory = staged, .access = HV_WRITE};
-  if (!map(use, 0, error) || !map(&copy, 0, error))
-    return FALSE;
-  hv_threaded_copy(copy.data, use->data, use->memory->size);
-  gst_memory_unmap(staged, &copy.map);
-  return use_pooled(job, use, staged, error);
+  g_autoptr(GstMemory) staged = stage(job, use->memory, error);
+  return staged && use_pooled(job, use, staged, error);
 }
 
 /* Upstream's device memory, whose owner works on the stream @handle. */
@@ -185,7 +207,7 @@ guint8 *hv_job_access_range(HvJob *job, GstBuffer *buffer, gsize offset, gsize s
 
   /* The planes of a frame come one after another. */
   const Use *last = job->uses->len ? &g_array_index(job->uses, Use, job->uses->len - 1) : NULL;
-  if (last && count == 1 && last->memory == gst_buffer_peek_memory(buffer, first) &&
+  if (last && last->data && count == 1 && last->memory == gst_buffer_peek_memory(buffer, first) &&
       last->access == access)
     return last->data + skip;
 
@@ -194,9 +216,10 @@ guint8 *hv_job_access_range(HvJob *job, GstBuffer *buffer, gsize offset, gsize s
     hv_memory_explain(gst_buffer_peek_memory(buffer, first), error);
     return NULL;
   }
-  gboolean ok = begin_use(job, &use, error);
+  if (!begin_use(job, &use, error))
+    use.data = NULL;
   g_array_append_val(job->uses, use);
-  return ok && use.data ? use.data + skip : NULL;
+  return use.data ? use.data + skip : NULL;
 }
 
 guint8 *hv_job_access(HvJob *job, GstBuffer *buffer, HvAccess access, GError **error) {

@@ -38,6 +38,10 @@ guint8 *hv_job_access_range(HvJob *job, GstBuffer *buffer, gsize offset, gsize s
                             HvAccess access, GError **error);
 guint8 *hv_job_access(HvJob *job, GstBuffer *buffer, HvAccess access, GError **error);
 
+/* For a @buffer that is read a part at a time: replaces it by a staged copy if it needs one, which
+ * each access would otherwise make anew. */
+gboolean hv_job_bring_near(HvJob *job, GstBuffer **buffer, GError **error);
+
 /* Whether @buffer can be written where it lies, at no cost of a copy. */
 gboolean hv_job_can_edit(const HvJob *job, GstBuffer *buffer);
 

@@ -83,8 +83,11 @@ gboolean hv_batch_queue(HvBatch *batch, HvBatcher *batcher, GError **error) {
   HvJob *job = &batcher->job;
   guint count = batch->rows->len;
   gboolean ok = hv_job_begin_alone(job, error);
-  for (guint r = 0; ok && r < count; r++)
-    add_copy(batcher, &plan->input, r, row_at(batch, r), row_at(batch, r)->request->input, HV_READ);
+  for (guint r = 0; ok && r < count; r++) {
+    HvBatchRow *row = row_at(batch, r);
+    if (row->index > 0 || hv_job_bring_near(job, &row->request->input, &row->error))
+      add_copy(batcher, &plan->input, r, row, row->request->input, HV_READ);
+  }
   ok = ok && run_copies(batcher, error) && hv_plan_run(plan, job, error);
   for (guint r = 0; ok && r < count; r++) {
     HvBatchRow *row = row_at(batch, r);

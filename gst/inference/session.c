@@ -55,6 +55,8 @@ void hv_session_fail(HvSession *session, GError *error) {
     g_error_free(error);
     return;
   }
+  if (session->spec.device && error->domain == GST_LIBRARY_ERROR)
+    hv_device_note_shortage(session->spec.device, error);
   session->error = error;
   /* Until the model is loaded, clients learn of it from hv_client_wait(). */
   for (GList *item = session->clients; item && session->plans->len > 0; item = item->next) {

@@ -7,6 +7,7 @@ enum { VERSION = 70000000, MULTIPROCESSORS = 8, SHARED_BYTES = 64 * 1024 };
 
 static int device_count;
 static int lanes;
+static int mebibytes;
 static _Thread_local int current_device;
 
 static int setting(const char *name, int fallback, int max) {
@@ -19,6 +20,7 @@ static int setting(const char *name, int fallback, int max) {
 
 __attribute__((constructor)) static void read_settings(void) {
   device_count = setting("HIPSIM_DEVICES", 1, SIM_MAX_DEVICES);
+  mebibytes = setting("HIPSIM_MEBIBYTES", 16 << 10, G_MAXINT);
   lanes = setting("HIPSIM_LANES", 32, SIM_MAX_LANES);
   if (lanes != 32 && lanes != 64)
     g_error("HIPSIM_LANES must be 32 or 64, not %d", lanes);
@@ -34,6 +36,10 @@ int sim_current_device(void) {
 
 int sim_lanes(void) {
   return lanes;
+}
+
+size_t sim_device_bytes(void) {
+  return (size_t)mebibytes << 20;
 }
 
 static hipError_t check_device(int device) {
@@ -114,7 +120,7 @@ hipError_t hipGetDevicePropertiesR0600(hipDeviceProp_t *properties, int device) 
 
   *properties = (hipDeviceProp_t){
       .name = "HIP simulator",
-      .totalGlobalMem = SIM_DEVICE_BYTES,
+      .totalGlobalMem = sim_device_bytes(),
       .warpSize = lanes,
       .multiProcessorCount = MULTIPROCESSORS,
   };

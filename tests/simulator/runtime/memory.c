@@ -119,7 +119,7 @@ static HipsimAllocations *counter(bool pinned) {
 }
 
 static size_t available_bytes(void) {
-  size_t available = SIM_DEVICE_BYTES;
+  size_t available = sim_device_bytes();
   for (GList *link = allocations; link; link = link->next) {
     const Allocation *allocation = link->data;
     if (!allocation->pinned && allocation->device == sim_current_device())
@@ -152,7 +152,7 @@ static hipError_t allocate(void **address, size_t size, bool pinned) {
     return hipErrorNoDevice;
   if (size == 0)
     return hipSuccess;
-  if (sim_must_fail(HIPSIM_ALLOCATION) || size > (pinned ? SIM_DEVICE_BYTES : available_bytes()))
+  if (sim_must_fail(HIPSIM_ALLOCATION) || size > (pinned ? sim_device_bytes() : available_bytes()))
     return last_error = hipErrorOutOfMemory;
 
   size_t page = sysconf(_SC_PAGESIZE);
@@ -232,6 +232,6 @@ hipError_t hipMemGetInfo(size_t *available, size_t *total) {
   if (!available || !total)
     return hipErrorInvalidValue;
   *available = available_bytes();
-  *total = SIM_DEVICE_BYTES;
+  *total = sim_device_bytes();
   return hipSuccess;
 }

@@ -9,7 +9,6 @@
 #include <pthread.h>
 
 enum { SIM_MAX_DEVICES = 16, SIM_ALIGNMENT = 256 };
-#define SIM_DEVICE_BYTES ((size_t)16 << 30)
 
 /* state.c */
 
@@ -33,6 +32,7 @@ bool sim_handle_is(const void *handle, SimHandleType type);
 int sim_device_count(void);
 int sim_current_device(void);
 int sim_lanes(void);
+size_t sim_device_bytes(void);
 
 /* memory.c */
 
