@@ -4,7 +4,6 @@
  * HV_SEEDS=FIRST-LAST chooses other seeds than the quick ones. */
 #include <gst/base/gstbasesrc.h>
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include "setups.h"
 
@@ -358,9 +357,11 @@ static void expect_no_leaks(GstTracer *tracer, GHashTable *known, guint seed) {
 GST_START_TEST(any_sequence_gives_right_results_and_leaks_nothing)
 {
   guint first = 0, last = test_backend() == ON_SIMULATOR ? 5 : 39;
-  const char *seeds = g_getenv("HV_SEEDS");
-  fail_if(seeds && sscanf(seeds, "%u-%u", &first, &last) != 2,
-          "HV_SEEDS is not FIRST-LAST"); // NOLINT
+  char *seeds = (char *)g_getenv("HV_SEEDS");
+  if (seeds) {
+    first = g_ascii_strtoull(seeds, &seeds, 10);
+    last = *seeds == '-' ? g_ascii_strtoull(seeds + 1, NULL, 10) : first;
+  }
   g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
   GstTracer *tracer = find_tracer();
   write_setup_models();

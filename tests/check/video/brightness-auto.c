@@ -118,6 +118,18 @@ GST_START_TEST(new_caps_keep_the_levels_and_a_restart_forgets_them)
 }
 GST_END_TEST
 
+GST_START_TEST(a_seek_forgets_the_levels)
+{
+  g_autoptr(GstHarness) harness = harness_new(AUTOMATIC);
+  GstSegment segment;
+  show(harness, "GRAY8", 20, 250, 0);
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  segment.base = GST_SECOND;
+  fail_unless(gst_harness_push_event(harness, gst_event_new_segment(&segment)));
+  expect_near(show(harness, "GRAY8", 5, 55, 1), 118, 3);
+}
+GST_END_TEST
+
 GST_START_TEST(only_the_roi_is_measured_and_lifted)
 {
   const Rect roi = {80, 0, 80, 120}, rest = {0, 0, 80, 120};
@@ -139,6 +151,7 @@ static void add_tests(TCase *tests) {
   tcase_add_test(tests, a_blinking_light_does_not_make_the_rest_flicker);
   tcase_add_loop_test(tests, dusk_is_followed_with_a_time_constant_of_one_second, 0, 2);
   tcase_add_test(tests, new_caps_keep_the_levels_and_a_restart_forgets_them);
+  tcase_add_test(tests, a_seek_forgets_the_levels);
   tcase_add_test(tests, only_the_roi_is_measured_and_lifted);
 }
 
