@@ -2,18 +2,16 @@
 
 #include "events/line.h"
 
-/* Those from @first up to @end. With no @frame, they have no classes of their own. */
-static void append_objects(GString *out, GstBuffer *frame, const GArray *objects, guint first,
-                           guint end, const HvScene *scene) {
+/* Those from @first up to @end. */
+static void append_objects(GString *out, const GArray *objects, const GPtrArray *classes,
+                           guint first, guint end, const HvScene *scene) {
   if (first == end)
     return;
   hv_line_key(out, "objects");
   for (guint i = first; i < end; i++) {
     const HvObject *object = &g_array_index(objects, HvObject, i);
-    g_autoptr(GArray) classes =
-        frame ? hv_classes_collect(frame, object) : g_array_new(FALSE, FALSE, sizeof(HvClass));
     g_string_append(out, i > first ? ",{" : "[{");
-    hv_line_object(out, object, classes);
+    hv_line_object(out, object, classes->pdata[i]);
     if (scene->width)
       hv_zones_append(scene->zones,
                       hv_zones_find(scene->zones, object->box, scene->width, scene->height), out);
@@ -24,7 +22,7 @@ static void append_objects(GString *out, GstBuffer *frame, const GArray *objects
 
 /* The @objects are in the order of their rows. */
 static void append_rows(GString *lines, const HvClasses *own, const GArray *objects,
-                        const HvScene *scene) {
+                        const GPtrArray *classes, const HvScene *scene) {
   HvMoment moment = scene->moment;
   for (guint row = 0, end = 0; row < own->n_rows; row++) {
     guint first = end;
@@ -34,7 +32,7 @@ static void append_rows(GString *lines, const HvClasses *own, const GArray *obje
     hv_line_begin(lines, scene->source, &moment);
     hv_line_whole(lines, "row", row);
     hv_line_classes(lines, own->classes + own->rows[row].first, own->rows[row].count);
-    append_objects(lines, NULL, objects, first, end, scene);
+    append_objects(lines, objects, classes, first, end, scene);
     g_string_append(lines, "}\n");
   }
 }
@@ -42,16 +40,17 @@ static void append_rows(GString *lines, const HvClasses *own, const GArray *obje
 void hv_frames_append(GString *lines, GstBuffer *buffer, const HvScene *scene) {
   GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(buffer);
   g_autoptr(GArray) objects = hv_objects_collect(buffer);
+  g_autoptr(GPtrArray) of_objects = hv_classes_collect_each(buffer, objects);
   gpointer state = NULL;
   HvClasses own;
   if (!scene->width && meta && hv_classes_iterate(meta, &state, &own) && own.n_rows != 1) {
-    append_rows(lines, &own, objects, scene);
+    append_rows(lines, &own, objects, of_objects, scene);
     return;
   }
   g_autoptr(GArray) classes = hv_classes_collect(buffer, NULL);
   hv_line_begin(lines, scene->source, &scene->moment);
   hv_line_classes(lines, (const HvClass *)classes->data, classes->len);
-  append_objects(lines, buffer, objects, 0, objects->len, scene);
+  append_objects(lines, objects, of_objects, 0, objects->len, scene);
   if (hv_is_skipped(buffer)) {
     hv_line_key(lines, "skipped");
     g_string_append(lines, "true");

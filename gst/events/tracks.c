@@ -64,7 +64,7 @@ static float top_score(const GArray *classes) {
   return top;
 }
 
-static void observe(Track *track, GstBuffer *frame, const HvObject *object, const HvScene *scene) {
+static void observe(Track *track, const HvObject *object, GArray *classes, const HvScene *scene) {
   track->last = scene->moment;
   track->zones |= hv_zones_find(scene->zones, object->box, scene->width, scene->height);
   if (!track->width || object->class.score > track->best.class.score) {
@@ -72,10 +72,9 @@ static void observe(Track *track, GstBuffer *frame, const HvObject *object, cons
     track->width = scene->width;
     track->height = scene->height;
   }
-  g_autoptr(GArray) classes = hv_classes_collect(frame, object);
   if (!track->classes || top_score(classes) > top_score(track->classes)) {
     g_clear_pointer(&track->classes, g_array_unref);
-    track->classes = g_steal_pointer(&classes);
+    track->classes = g_array_ref(classes);
   }
 }
 
@@ -92,6 +91,7 @@ static Track *start(HvTracks *tracks, guint64 number, const HvMoment *now) {
 
 static void read_objects(HvTracks *tracks, GString *lines, GstBuffer *frame, const HvScene *scene) {
   g_autoptr(GArray) objects = hv_objects_collect(frame);
+  g_autoptr(GPtrArray) classes = hv_classes_collect_each(frame, objects);
   for (guint i = 0; i < objects->len; i++) {
     const HvObject *object = &g_array_index(objects, HvObject, i);
     if (!object->is_tracked)
@@ -99,10 +99,10 @@ static void read_objects(HvTracks *tracks, GString *lines, GstBuffer *frame, con
     Track *track = g_hash_table_lookup(tracks->by_number, &object->track);
     if (!track) {
       track = start(tracks, object->track, &scene->moment);
-      observe(track, frame, object, scene);
+      observe(track, object, classes->pdata[i], scene);
       append_line(lines, "start", track, scene);
     } else if (!hv_is_skipped(frame)) { /* where the object is the tracker's guess */
-      observe(track, frame, object, scene);
+      observe(track, object, classes->pdata[i], scene);
     }
   }
 }

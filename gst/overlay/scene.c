@@ -19,6 +19,8 @@
 typedef struct {
   const HvSceneStyle *style;
   GstBuffer *frame;
+  const GArray *objects;
+  const GPtrArray *classes; /* of each of those */
   HvRect visible, upright;
   int line_width;
   GArray *items;
@@ -97,8 +99,7 @@ static const HvObject *owner_of(const GstAnalyticsMtd *mask, const GArray *objec
   return NULL;
 }
 
-static gboolean add_mask(Scene *scene, const GstAnalyticsMtd *mtd, const GArray *objects,
-                         GError **error) {
+static gboolean add_mask(Scene *scene, const GstAnalyticsMtd *mtd, GError **error) {
   HvRect rect;
   g_autoptr(GstBuffer) mask = gst_analytics_segmentation_mtd_get_mask(
       mtd, &rect.x, &rect.y, (guint *)&rect.width, (guint *)&rect.height);
@@ -115,7 +116,7 @@ static gboolean add_mask(Scene *scene, const GstAnalyticsMtd *mtd, const GArray 
                    "A mask of %ux%u with the stride %d does not fit its %" G_GSIZE_FORMAT
                    " bytes, or is past the limit of %d pixels a side",
                    meta->width, meta->height, stride, gst_buffer_get_size(mask), HV_MAX_SIDE);
-  const HvObject *owner = owner_of(mtd, objects);
+  const HvObject *owner = owner_of(mtd, scene->objects);
   HvFigure figure = {.kind = owner ? HV_FIGURE_SHAPE : HV_FIGURE_REGIONS,
                      .ink = owner ? ink_of(owner) : 0,
                      .alpha = MASK_ALPHA,
@@ -125,13 +126,13 @@ static gboolean add_mask(Scene *scene, const GstAnalyticsMtd *mtd, const GArray 
   return TRUE;
 }
 
-static gboolean add_masks(Scene *scene, const GArray *objects, GError **error) {
+static gboolean add_masks(Scene *scene, GError **error) {
   GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(scene->frame);
   GstAnalyticsMtd mtd;
   for (gpointer state = NULL;
        meta && gst_analytics_relation_meta_iterate(
                    meta, &state, gst_analytics_segmentation_mtd_get_mtd_type(), &mtd);) {
-    if (!add_mask(scene, &mtd, objects, error))
+    if (!add_mask(scene, &mtd, error))
       return FALSE;
   }
   return TRUE;
@@ -194,7 +195,8 @@ static int top_of_label(const Scene *scene, HvRect box) {
   return box.y >= height ? box.y - height : MAX(MIN(box.y, scene->upright.height - height), 0);
 }
 
-static void add_label(Scene *scene, const HvObject *object, HvRect box) {
+static void add_label(Scene *scene, guint index, HvRect box) {
+  const HvObject *object = &g_array_index(scene->objects, HvObject, index);
   Line line = {0};
   if (object->is_tracked) {
     char id[22];
@@ -206,8 +208,8 @@ static void add_label(Scene *scene, const HvObject *object, HvRect box) {
 }
 
 /* Above the label, or else below it. */
-static void add_best_class(Scene *scene, const HvObject *object, HvRect box) {
-  g_autoptr(GArray) classes = hv_classes_collect(scene->frame, object);
+static void add_best_class(Scene *scene, guint index, HvRect box) {
+  const GArray *classes = scene->classes->pdata[index];
   const HvClass *best = NULL;
   for (guint i = 0; i < classes->len; i++) {
     const HvClass *class = &g_array_index(classes, HvClass, i);
@@ -237,8 +239,9 @@ static void add_classes(Scene *scene) {
 /* Objects */
 
 /* The line lies inside the @box. */
-static void add_box(Scene *scene, const HvObject *object, HvRect box) {
-  int line = scene->line_width, ink = ink_of(object), inner = box.height - 2 * line;
+static void add_box(Scene *scene, guint index, HvRect box) {
+  int ink = ink_of(&g_array_index(scene->objects, HvObject, index));
+  int line = scene->line_width, inner = box.height - 2 * line;
   if (MIN(box.width, box.height) <= 2 * line) {
     add_fill(scene, box, ink, HV_OPAQUE);
     return;
@@ -252,13 +255,11 @@ static void add_box(Scene *scene, const HvObject *object, HvRect box) {
 }
 
 /* The first, which a detector is surest of, ends up on top. */
-static void add_each(Scene *scene, const GArray *objects,
-                     void (*add_one)(Scene *, const HvObject *, HvRect)) {
-  for (guint i = objects->len; i-- > 0;) {
-    const HvObject *object = &g_array_index(objects, HvObject, i);
-    HvRect box = to_upright(scene, object->box);
+static void add_each(Scene *scene, void (*add_one)(Scene *, guint, HvRect)) {
+  for (guint i = scene->objects->len; i-- > 0;) {
+    HvRect box = to_upright(scene, g_array_index(scene->objects, HvObject, i).box);
     if (box.width > 0)
-      add_one(scene, object, box);
+      add_one(scene, i, box);
   }
 }
 
@@ -270,22 +271,23 @@ GArray *hv_scene_compose(const HvSceneStyle *style, GstBuffer *frame, HvRect vis
                          GError **error) {
   g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(HvSceneItem));
   g_autoptr(GArray) objects = hv_objects_collect(frame);
+  g_autoptr(GPtrArray) classes = hv_classes_collect_each(frame, objects);
   g_array_set_clear_func(items, clear_item);
   double side = sqrt((double)visible.width * visible.height);
   int line_width = (int)style->line_width ?: MAX((int)lround(side / SIDE_IN_LINES), LEAST_LINE);
-  Scene scene = {style, frame, visible, .line_width = line_width, .items = items};
+  Scene scene = {style, frame, objects, classes, visible, .line_width = line_width, .items = items};
   scene.upright = to_upright(&scene, visible);
   if (style->lettering)
     hv_lettering_begin(style->lettering,
                        CLAMP((int)lround(side / SIDE_IN_LETTERS), LEAST_LETTER, HV_MAX_FONT_SIZE));
 
-  if (style->draw & HV_DRAW_MASKS && !add_masks(&scene, objects, error))
+  if (style->draw & HV_DRAW_MASKS && !add_masks(&scene, error))
     return NULL;
   if (style->draw & HV_DRAW_BOXES)
-    add_each(&scene, objects, add_box);
+    add_each(&scene, add_box);
   if (style->lettering && style->draw & HV_DRAW_LABELS) {
-    add_each(&scene, objects, add_best_class);
-    add_each(&scene, objects, add_label);
+    add_each(&scene, add_best_class);
+    add_each(&scene, add_label);
   }
   if (style->lettering && style->draw & HV_DRAW_CLASSES)
     add_classes(&scene);

@@ -138,12 +138,24 @@ static void gather_foreign(const GstAnalyticsClsMtd *mtd, GArray *classes) {
   }
 }
 
-void hv_classes_gather(GstAnalyticsRelationMeta *meta, const guint *object, GArray *classes) {
-  gpointer state = NULL, details_state = NULL;
-  for (HvClasses own; !object && hv_classes_iterate(meta, &state, &own);)
-    g_array_append_vals(classes, own.classes, own.n_classes);
+/* Moves @last to the place among @objects of the one that @mtd was made for. Rows come in the order
+ * of their objects, so that is seldom far. */
+static gboolean find_owner(const GstAnalyticsClsMtd *mtd, const guint *objects, guint count,
+                           guint *last) {
+  for (guint tries = 0; tries < count; tries++, *last = (*last + 1) % count) {
+    if (gst_analytics_relation_meta_get_relation(mtd->meta, objects[*last], mtd->id))
+      return TRUE;
+  }
+  return FALSE;
+}
 
-  guint details_id = 0;
+void hv_classes_gather(GstAnalyticsRelationMeta *meta, const guint *objects, guint count,
+                       GArray **classes) {
+  gpointer state = NULL, details_state = NULL;
+  for (HvClasses own; !objects && hv_classes_iterate(meta, &state, &own);)
+    g_array_append_vals(*classes, own.classes, own.n_classes);
+
+  guint details_id = 0, last = 0;
   const Details *details = next_details(meta, &details_state, &details_id);
   GstAnalyticsClsMtd mtd;
   for (state = NULL; gst_analytics_relation_meta_iterate(
@@ -151,12 +163,13 @@ void hv_classes_gather(GstAnalyticsRelationMeta *meta, const guint *object, GArr
     while (details && details_id < mtd.id)
       details = next_details(meta, &details_state, &details_id);
     if (!details || details_id - mtd.id > details->n_mtds) {
-      if (object ? are_related(meta, *object, mtd.id) : !belongs_to_an_object(&mtd))
-        gather_foreign(&mtd, classes);
-    } else if (object && details->of_objects &&
-               gst_analytics_relation_meta_get_relation(meta, *object, mtd.id)) {
+      for (guint i = 0; i < count; i++) {
+        if (objects ? are_related(meta, objects[i], mtd.id) : !belongs_to_an_object(&mtd))
+          gather_foreign(&mtd, classes[i]);
+      }
+    } else if (objects && details->of_objects && find_owner(&mtd, objects, count, &last)) {
       const HvClassRow *row = &details->rows[details->n_mtds - (details_id - mtd.id)];
-      g_array_append_vals(classes, classes_of(details) + row->first, row->count);
+      g_array_append_vals(classes[last], classes_of(details) + row->first, row->count);
     }
   }
 }

@@ -34,8 +34,10 @@ void hv_classes_attach_to_objects(const HvClasses *classes, const guint *objects
 /* Gives the next results that hv_classes_attach() put into @meta. @state starts as NULL. */
 gboolean hv_classes_iterate(GstAnalyticsRelationMeta *meta, gpointer *state, HvClasses *classes);
 
-/* Appends the HvClasses of the object with the id @object, or with NULL of the whole buffer. */
-void hv_classes_gather(GstAnalyticsRelationMeta *meta, const guint *object, GArray *classes);
+/* Appends the HvClasses of each of the @objects, by their ids, to its array among @classes. With
+ * NULL and a @count of 1, those of the whole buffer. */
+void hv_classes_gather(GstAnalyticsRelationMeta *meta, const guint *objects, guint count,
+                       GArray **classes);
 
 /* What stands for @class where a name is needed: its label, or else its index. */
 GQuark hv_class_name(const HvClass *class);

@@ -106,6 +106,19 @@ GArray *hv_classes_collect(GstBuffer *frame, const HvObject *object) {
   GArray *classes = g_array_new(FALSE, FALSE, sizeof(HvClass));
   GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(frame);
   if (meta)
-    hv_classes_gather(meta, object ? &object->id : NULL, classes);
+    hv_classes_gather(meta, object ? &object->id : NULL, 1, &classes);
+  return classes;
+}
+
+GPtrArray *hv_classes_collect_each(GstBuffer *frame, const GArray *objects) {
+  GPtrArray *classes = g_ptr_array_new_full(objects->len, (GDestroyNotify)g_array_unref);
+  g_autofree guint *ids = g_new(guint, objects->len);
+  for (guint i = 0; i < objects->len; i++) {
+    ids[i] = g_array_index(objects, HvObject, i).id;
+    g_ptr_array_add(classes, g_array_new(FALSE, FALSE, sizeof(HvClass)));
+  }
+  if (objects->len > 0)
+    hv_classes_gather(gst_buffer_get_analytics_relation_meta(frame), ids, objects->len,
+                      (GArray **)classes->pdata);
   return classes;
 }

@@ -35,3 +35,6 @@ GArray *hv_objects_collect(GstBuffer *frame);
 
 /* What classifiers said of @object, or with NULL of the whole @frame, as HvClasses. */
 GArray *hv_classes_collect(GstBuffer *frame, const HvObject *object);
+
+/* The same for each of the frame's @objects, in the time that one takes. */
+GPtrArray *hv_classes_collect_each(GstBuffer *frame, const GArray *objects);
