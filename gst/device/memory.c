@@ -144,11 +144,15 @@ gboolean hv_memory_map(GstMemory *memory, GstMapInfo *map, GstMapFlags flags, GE
 }
 
 gboolean hv_buffer_map(GstBuffer *buffer, GstMapInfo *map, GstMapFlags flags, GError **error) {
-  return hv_memory_map(gst_buffer_peek_memory(buffer, 0), map, flags, error);
+  static guint8 nothing;
+  *map = (GstMapInfo){.data = &nothing};
+  return gst_buffer_n_memory(buffer) == 0 ||
+         hv_memory_map(gst_buffer_peek_memory(buffer, 0), map, flags, error);
 }
 
 void hv_unmap(GstMapInfo *map) {
-  gst_memory_unmap(map->memory, map);
+  if (map->memory)
+    gst_memory_unmap(map->memory, map);
 }
 
 gboolean hv_buffer_write(GstBuffer *buffer, const void *data, GError **error) {
