@@ -35,9 +35,9 @@ HV_DEFINE_ELEMENT(GstHipBrightness, gst_hip_brightness, hipbrightness, HvOperato
 #define OPERATOR HV_ELEMENT_CLASS(gst_hip_brightness_parent_class)
 
 static HvLevels read_levels(GstHipBrightness *self, HvRect visible) {
-  double alpha, beta;
-  g_object_get(self, "alpha", &alpha, "beta", &beta, NULL);
-  return (HvLevels){(float)alpha, (float)beta, hv_rect_within(self->roi, visible)};
+  HvLevels levels = {.region = hv_rect_within(self->roi, visible)};
+  hv_property_get_levels(self, &levels.alpha, &levels.beta);
+  return levels;
 }
 
 /* Negotiation */

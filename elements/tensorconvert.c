@@ -350,13 +350,10 @@ static GstFlowReturn process(HvElement *element, GstBuffer *frame, GError **erro
     return GST_FLOW_ERROR;
   }
 
-  double alpha, beta;
-  g_object_get(self, "alpha", &alpha, "beta", &beta, NULL);
   g_ptr_array_add(self->frames, frame);
   g_array_set_size(self->inputs, self->rows->len);
   HvConvertInput *input = &g_array_index(self->inputs, HvConvertInput, self->frames->len - 1);
-  input->alpha = (float)alpha;
-  input->beta = (float)beta;
+  hv_property_get_levels(self, &input->alpha, &input->beta);
   return self->frames->len < self->frames_per_tensor ? GST_FLOW_OK : drain(element, error);
 }
 

@@ -97,6 +97,13 @@ typedef enum { ROI_XYWH, ROI_LTRB } HvRoiFormat;
 G_DEFINE_ENUM_TYPE(HvRoiFormat, hv_roi_format, G_DEFINE_ENUM_VALUE(ROI_XYWH, "xywh"),
                    G_DEFINE_ENUM_VALUE(ROI_LTRB, "ltrb"))
 
+void hv_property_get_levels(gpointer object, float *alpha, float *beta) {
+  GST_OBJECT_AUTO_LOCK(object, locker);
+  const GValue *factor = find_value(object, "alpha"), *offset = find_value(object, "beta");
+  *alpha = factor ? (float)g_value_get_double(factor) : 1;
+  *beta = offset ? (float)g_value_get_double(offset) : 0;
+}
+
 void hv_properties_install_levels(gpointer klass) {
   hv_properties_install(
       klass,

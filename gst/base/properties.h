@@ -31,6 +31,9 @@ GArray *hv_property_get_numbers(gpointer object, const char *name, GError **erro
 /* alpha, beta, roi and roi-format, which two elements share. */
 void hv_properties_install_levels(gpointer klass);
 
+/* For each frame, where g_object_get() would take a fifth of the host's time. */
+void hv_property_get_levels(gpointer object, float *alpha, float *beta);
+
 /* The regions in the property @name, as HvRect, read as roi-format says. */
 GArray *hv_property_get_regions(gpointer object, const char *name, GError **error);
 
