@@ -7,6 +7,7 @@
 #define NEIGHBOURS 1024 /* that go down a strided axis together, within the first-level cache */
 #define BLOCK 4096      /* bytes of a long row that are judged by their extremes */
 #define LONG_ROW (8 * HV_VECTOR) /* bytes */
+#define STRETCH (4 * HV_VECTOR)  /* bytes */
 #define DEPTH 4                  /* steps along a strided axis that are taken in registers */
 #define AHEAD 4096               /* bytes, for prefetching */
 
@@ -133,15 +134,24 @@ HV_FN Extreme find_extreme(Search search, const u8 *block, i64 bytes) {
   return best;
 }
 
+/* The index of the winner in the stretch that begins @at bytes, whose lanes are @equal to it. */
+HV_FN i64 winner_of_stretch(Search search, i64 at, const HvBytes *equal) {
+  Tied tied = {hv_mask_bits(equal[3]), 3};
+  HV_UNROLL
+  for (int step = 2; step >= 0; step--)
+    tied = add_earlier(search, tied, (Tied){hv_mask_bits(equal[step]), step});
+  return (i64)((at + winning_byte(search, tied)) / HV_TYPE_SIZE(search.type));
+}
+
 /* The index of the winner among the @bytes of its block, where all that tie have its bits. */
 HV_FN i64 locate(Search search, Extreme extreme, i64 bytes) {
   const int size = HV_TYPE_SIZE(search.type);
   const HvBytes wanted = hv_repeat(size, extreme.lane);
-  const i64 stretch = 4 * HV_VECTOR, last = bytes - stretch;
+  const i64 last = bytes - STRETCH;
   const u8 *ahead = extreme.block + bytes + AHEAD;
   HvBytes equal[4];
   i64 at;
-  for (i64 passed = 0;; passed += stretch) {
+  for (i64 passed = 0;; passed += STRETCH) {
     at = search.last_wins ? MAX(last - passed, 0) : MIN(passed, last);
     HV_UNROLL
     for (int i = 0; i < 4; i++) {
@@ -152,14 +162,46 @@ HV_FN i64 locate(Search search, Extreme extreme, i64 bytes) {
       break;
     /* Or the memory would idle meanwhile. */
     HV_UNROLL
-    for (int line = 0; line < stretch; line += 64)
+    for (int line = 0; line < STRETCH; line += 64)
       __builtin_prefetch(ahead + passed + line);
   }
-  Tied tied = {hv_mask_bits(equal[3]), 3};
+  return winner_of_stretch(search, at, equal);
+}
+
+/* One pass over a stretch or more of floats that the processor can compare, in which each lane
+ * notes the stretch of its best. The last stretch overlaps. Gives -1 if there is a NaN. */
+HV_FN i64 scan_floats(Search search, const u8 *row, i64 bytes) {
+  const int size = HV_TYPE_SIZE(search.type), pace = search.last_wins ? 1 : -1;
+  const i64 last = bytes - STRETCH;
+  const HvBytes flip = hv_repeat(size, search.reversed ? LEAST(size) : 0);
+  HvBytes best = hv_repeat(size, LEAST(size) | (i64)HV_TYPE_INFINITY(search.type));
+  HvBytes own[4], nans = {0}, best_step = {0};
+  HvInts step = {0}; /* the greatest wins a tie */
+  for (i64 next = 0; next < bytes; next += STRETCH, step += pace) {
+    const u8 *from = row + MIN(next, last);
+    HV_UNROLL
+    for (int line = 0; line < STRETCH; line += 64)
+      __builtin_prefetch(from + line + AHEAD);
+    HV_UNROLL
+    for (int i = 0; i < 4; i++)
+      own[i] = ((const HvStoredBytes *)from)[i] ^ flip;
+    nans |= hv_either_is_nan(size, own[0], own[1]) | hv_either_is_nan(size, own[2], own[3]);
+    HvBytes top = hv_greater_float(size, hv_greater_float(size, own[0], own[1]),
+                                   hv_greater_float(size, own[2], own[3]));
+    HvBytes wins =
+        search.last_wins ? HV_BY_FLOATS(size, top, >=, best) : HV_BY_FLOATS(size, top, >, best);
+    best_step = hv_select(size, wins, (HvBytes)step, best_step);
+    best = hv_greater_float(size, best, top);
+  }
+  if (hv_mask_bits(nans) != 0)
+    return -1;
+  const HvBytes top = hv_repeat(size, hv_greatest_of(TRUE, size, best));
+  best_step = hv_select(size, HV_BY_FLOATS(size, best, ==, top), best_step, hv_repeat(4, LEAST(4)));
+  const i64 at = MIN(hv_greatest(4, best_step) * pace * STRETCH, last);
   HV_UNROLL
-  for (int step = 2; step >= 0; step--)
-    tied = add_earlier(search, tied, (Tied){hv_mask_bits(equal[step]), step});
-  return (i64)((at + winning_byte(search, tied)) / size);
+  for (int i = 0; i < 4; i++)
+    own[i] = HV_BY_FLOATS(size, ((const HvStoredBytes *)(row + at))[i], ==, top ^ flip);
+  return winner_of_stretch(search, at, own);
 }
 
 /* A long row is narrowed down to a block, the last of which overlaps the one before it. */
@@ -182,7 +224,17 @@ HV_FN i64 scan_row(Search search, const u8 *row, i64 bytes) {
 
 HV_FN void scan_rows(Search search, HvArgmaxArgs args, int index_size) {
   const i64 bytes = args.length * HV_TYPE_SIZE(search.type);
-  for (i64 row = 0; row < args.outer; row++)
+  const volatile float denormal = 0x1p-149f; /* a thread may be set to take it for zero */
+  const gboolean as_floats =
+      (search.type == HV_FLOAT32 || search.type == HV_FLOAT64) && bytes >= LONG_ROW && denormal > 0;
+  i64 row = 0;
+  for (; as_floats && row < args.outer; row++) {
+    i64 index = scan_floats(search, args.from + row * bytes, bytes);
+    if (index < 0)
+      break;
+    hv_store(args.to, index_size, row, index);
+  }
+  for (; row < args.outer; row++)
     hv_store(args.to, index_size, row, scan_row(search, args.from + row * bytes, bytes));
 }
 

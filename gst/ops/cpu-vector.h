@@ -37,6 +37,7 @@ typedef HV_VECTOR_OF(short) HvShorts;
 typedef HV_VECTOR_OF(i32) HvInts;
 typedef HV_VECTOR_OF(i64) HvLongs;
 typedef HV_VECTOR_OF(float) HvFloats;
+typedef HV_VECTOR_OF(double) HvDoubles;
 typedef HvBytes HV_IN_BYTES HvStoredBytes;
 typedef HvFloats HV_IN_BYTES HvStoredFloats;
 #ifdef HV_X86
@@ -161,6 +162,17 @@ HV_FN HvInts hv_word_samples(HvBytes words, int byte, int size) {
   }
 #endif
   return (HvInts)((Unsigned)words >> 8 * byte & (size == 1 ? 0xffu : 0xffffu));
+}
+
+/* In each word, the bytes at @byte and two further on, times the two shorts of @weights, added. */
+HV_FN HvInts hv_weigh_pairs(HvBytes words, int byte, HvShorts weights) {
+  typedef HV_VECTOR_OF(unsigned short) Unsigned;
+  HvInts pairs = (HvInts)(byte == 0 ? (Unsigned)words & 0xff : (Unsigned)words >> 8);
+#ifdef HV_X86
+  return (HvInts)HV_X86(madd_epi16)((HvLongs)pairs, (HvLongs)weights);
+#else
+  return (pairs & 0xff) * ((HvInts)weights << 16 >> 16) + (pairs >> 16) * ((HvInts)weights >> 16);
+#endif
 }
 
 /* Four floats of every fourth row. */
@@ -300,11 +312,36 @@ HV_FN HvBytes hv_greater_unsigned(int size, HvBytes a, HvBytes b) {
   return HV_EITHER(max_epu, HV_BY_LANES(size, a ^ signs, >, b ^ signs));
 }
 
-/* The greatest of the signed lanes of @size bytes. */
-HV_FN i64 hv_greatest(int size, HvBytes lanes) {
+/* Applies an operator to floats of @size 4 or 8. */
+#define HV_BY_FLOATS(size, a, op, b)                                                               \
+  ((size) == 4 ? (HvBytes)((HvFloats)(a)op(HvFloats)(b))                                           \
+               : (HvBytes)((HvDoubles)(a)op(HvDoubles)(b)))
+
+/* Any value where either is NaN. */
+HV_FN HvBytes hv_greater_float(int size, HvBytes a, HvBytes b) {
+#ifdef HV_X86
+  return size == 4 ? (HvBytes)HV_X86(max_ps)((HvFloats)a, (HvFloats)b)
+                   : (HvBytes)HV_X86(max_pd)((HvDoubles)a, (HvDoubles)b);
+#else
+  return hv_select(size, HV_BY_FLOATS(size, a, >, b), a, b);
+#endif
+}
+
+HV_FN HvBytes hv_either_is_nan(int size, HvBytes a, HvBytes b) {
+#if HV_VECTOR == 32
+  return size == 4 ? (HvBytes)_mm256_cmp_ps((HvFloats)a, (HvFloats)b, _CMP_UNORD_Q)
+                   : (HvBytes)_mm256_cmp_pd((HvDoubles)a, (HvDoubles)b, _CMP_UNORD_Q);
+#else
+  return HV_BY_FLOATS(size, a, !=, a) | HV_BY_FLOATS(size, b, !=, b);
+#endif
+}
+
+/* The greatest of the lanes of @size bytes: signed numbers, or the bits of @floats. */
+HV_FN i64 hv_greatest_of(gboolean floats, int size, HvBytes lanes) {
+#define HV_FOLD_WITH(other)                                                                        \
+  lanes = floats ? hv_greater_float(size, lanes, other) : hv_greater(size, lanes, other)
 #define HV_FOLD(...)                                                                               \
-  lanes = hv_greater(                                                                              \
-      size, lanes, (HvBytes)__builtin_shufflevector((HvLongs)lanes, (HvLongs)lanes, __VA_ARGS__))
+  HV_FOLD_WITH((HvBytes)__builtin_shufflevector((HvLongs)lanes, (HvLongs)lanes, __VA_ARGS__))
 #if HV_VECTOR == 64
   HV_FOLD(4, 5, 6, 7, 0, 1, 2, 3);
   HV_FOLD(2, 3, 0, 1, 6, 7, 4, 5);
@@ -318,6 +355,10 @@ HV_FN i64 hv_greatest(int size, HvBytes lanes) {
   typedef HV_VECTOR_OF(u64) Unsigned;
   HV_UNROLL
   for (int bytes = 4; bytes >= size; bytes /= 2)
-    lanes = hv_greater(size, lanes, (HvBytes)((Unsigned)lanes << 8 * bytes));
+    HV_FOLD_WITH((HvBytes)((Unsigned)lanes << 8 * bytes));
   return ((HvLongs)lanes)[0] >> (64 - 8 * size);
+}
+
+HV_FN i64 hv_greatest(int size, HvBytes lanes) {
+  return hv_greatest_of(FALSE, size, lanes);
 }

@@ -19,6 +19,7 @@ static void tabulate_output(HvWeights *table, const HvConvertKind *kind, const H
   }
   for (int k = 0; k < count; k++)
     weights[k] = (float)(weights[k] / total);
+  table->totals[output] = (float)total;
   table->starts[output] = start;
   table->counts[output] = count;
   table->most = MAX(table->most, count);
@@ -31,6 +32,7 @@ HvWeights hv_weights_tabulate(const HvConvertKind *kind, const HvAxis *axis) {
       .outputs = axis->end - axis->begin, .first = G_MAXINT, .stride = hv_most_taps(axis)};
   table.starts = g_new(int, table.outputs);
   table.counts = g_new(int, table.outputs);
+  table.totals = g_new(float, table.outputs);
   table.weights = g_malloc0_n(table.outputs, table.stride * sizeof(float));
   for (int i = 0; i < table.outputs; i++)
     tabulate_output(&table, kind, axis, i);
@@ -41,4 +43,5 @@ void hv_weights_clear(HvWeights *table) {
   g_free(table->starts);
   g_free(table->counts);
   g_free(table->weights);
+  g_free(table->totals);
 }

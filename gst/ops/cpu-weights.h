@@ -12,6 +12,7 @@ typedef struct {
   int stride;     /* from one output's weights to the next's */
   int *starts, *counts;
   float *weights;
+  float *totals; /* what each output's weights were divided by */
 } HvWeights;
 
 HvWeights hv_weights_tabulate(const HvConvertKind *kind, const HvAxis *axis);

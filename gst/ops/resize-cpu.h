@@ -23,12 +23,17 @@ HV_FN void hv_blend_block(const HvBlend *blend, gssize x, float *to) {
   HvFloats sums[4];
   HV_UNROLL
   for (int i = 0; i < 4; i++)
-    sums[i] = ((const HvStoredFloats *)(blend->rows[0] + x))[i] * blend->weights[0];
-  HV_KEEP_LOOP
-  for (int tap = 1; tap < blend->taps; tap++) {
+    sums[i] = ((const HvStoredFloats *)(blend->rows[0] + x))[i];
+  if (blend->taps > 1) { /* a lone weight is 1 */
     HV_UNROLL
     for (int i = 0; i < 4; i++)
-      sums[i] += ((const HvStoredFloats *)(blend->rows[tap] + x))[i] * blend->weights[tap];
+      sums[i] *= blend->weights[0];
+    HV_KEEP_LOOP
+    for (int tap = 1; tap < blend->taps; tap++) {
+      HV_UNROLL
+      for (int i = 0; i < 4; i++)
+        sums[i] += ((const HvStoredFloats *)(blend->rows[tap] + x))[i] * blend->weights[tap];
+    }
   }
   HV_UNROLL
   for (int i = 0; i < 4; i++)
