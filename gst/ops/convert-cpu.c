@@ -49,7 +49,7 @@ HV_FN void write_block(HvType type, Work work, const HvColours *colours, const H
   const int mixed = work == UNCHANGED ? 0 : 3, channels = work == UNCHANGED || work == GRAY ? 1 : 3;
   float c[3][HV_BLOCK], values[HV_BLOCK];
   HV_UNROLL
-  for (int k = 0; k < mixed; k++)
+  for (int k = mixed - 1; k >= 0; k--) /* in the order of their use, which spills least */
     hv_blend_block(&components[k], x, c[k]);
   HV_UNROLL
   for (int channel = 0; channel < channels; channel++) {
