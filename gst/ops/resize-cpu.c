@@ -8,12 +8,14 @@
 
 #define TILE 64 /* outputs whose samples are transposed at a time */
 
+static const float whole = 1;
+
 /* Components that share a plane and a grid. */
 typedef struct {
   int first, count;
   const HvWeights *across, *down;
-  HvPicker *picker; /* or NULL, to go down first */
-  float *ring;      /* [slot][component][output] */
+  HvPicker *picker; /* or NULL, where the outputs are a run of bytes */
+  float *ring;      /* [slot][component][output]; or NULL, to go down first */
   int slots, held[HV_BLEND_MOST_TAPS];
   int start, samples; /* the stretch of the plane's rows that is read */
 } Group;
@@ -45,6 +47,15 @@ static HvSpan span_of(const HvFormat *format, const Group *group, int first, int
   return (HvSpan){low, high - low + 1};
 }
 
+static gboolean is_run_of_bytes(const HvFormat *format, const Group *group) {
+  const HvWeights *across = group->across;
+  gboolean is_run =
+      format->sample_size == 1 && format->step[group->first] == 1 && across->most == 1;
+  for (int x = 0; is_run && x < across->outputs; x++)
+    is_run = across->starts[x] == across->first + x;
+  return is_run;
+}
+
 HvResizer *hv_resizer_new(const HvConvertKind *kind, const HvMapping *mapping) {
   const HvFormat *format = &kind->format;
   HvResizer *resizer = g_new0(HvResizer, 1);
@@ -63,14 +74,15 @@ HvResizer *hv_resizer_new(const HvConvertKind *kind, const HvMapping *mapping) {
     *group = (Group){.first = c, .across = &resizer->across[grid], .down = &resizer->down[grid]};
     for (; c < format->components && format->plane[c] == plane && hv_grid(format, c) == grid; c++)
       group->count++;
+    HvSpan span = span_of(format, group, group->across->first, group->across->end);
+    group->start = span.first;
+    group->samples = span.count;
     if (group->across->most <= HV_PICKER_MOST_TAPS && group->down->most <= HV_BLEND_MOST_TAPS) {
-      group->picker = hv_picker_new(format, group->first, group->count, group->across);
+      if (!is_run_of_bytes(format, group))
+        group->picker = hv_picker_new(format, group->first, group->count, group->across);
       group->slots = 1 << g_bit_storage(group->down->most - 1);
       group->ring = hv_new_vectors(float, group->slots * group->count * resizer->pitch);
     } else {
-      HvSpan span = span_of(format, group, group->across->first, group->across->end);
-      group->start = span.first;
-      group->samples = span.count;
       widest = MAX(widest, span.count);
     }
   }
@@ -102,37 +114,6 @@ static float *results_of(const HvResizer *resizer, int component, int row) {
   return resizer->results + (component * HV_LANES + row) * resizer->pitch;
 }
 
-/* Across first */
-
-static void resize_by_ring(const HvResizer *resizer, Group *group, const u8 *plane, gssize stride,
-                           int row, HvBlend *components) {
-  const HvWeights *down = group->down;
-  const int start = down->starts[row], taps = down->counts[row];
-  const gssize ahead = MAX(down->starts[MIN(row + 1, down->outputs - 1)] - start, 1) * stride;
-  HvPickedRow missing[HV_BLEND_MOST_TAPS];
-  int n_missing = 0;
-  if (row == 0)
-    memset(group->held, -1, sizeof group->held);
-  components += group->first;
-  for (int tap = 0; tap < taps; tap++) {
-    int y = start + tap;
-    int slot = y & (group->slots - 1);
-    float *made = group->ring + slot * group->count * resizer->pitch;
-    if (group->held[slot] != y)
-      missing[n_missing++] = (HvPickedRow){plane + y * stride, plane + y * stride + ahead, made};
-    group->held[slot] = y;
-    for (int c = 0; c < group->count; c++)
-      components[c].rows[tap] = made + c * resizer->pitch;
-  }
-  for (int c = 0; c < group->count; c++) {
-    components[c].taps = taps;
-    components[c].weights = hv_weights_of(down, row);
-  }
-  hv_picker_run(group->picker, missing, n_missing, resizer->pitch);
-}
-
-/* Down first */
-
 /* Prefetches the bytes that lie @ahead of those that it reads. */
 HV_FN void sum_down(int size, const u8 *from, gssize stride, gssize ahead, const float *weights,
                     int taps, float *to, int count) {
@@ -161,6 +142,40 @@ HV_FN void sum_down(int size, const u8 *from, gssize stride, gssize ahead, const
       ((HvStoredFloats *)(to + x))[i] = sums[i];
   }
 }
+
+/* Across first */
+
+static void resize_by_ring(const HvResizer *resizer, Group *group, const u8 *plane, gssize stride,
+                           int row, HvBlend *components) {
+  const HvWeights *down = group->down;
+  const int start = down->starts[row], taps = down->counts[row];
+  const gssize ahead = MAX(down->starts[MIN(row + 1, down->outputs - 1)] - start, 1) * stride;
+  HvPickedRow missing[HV_BLEND_MOST_TAPS];
+  int n_missing = 0;
+  if (row == 0)
+    memset(group->held, -1, sizeof group->held);
+  components += group->first;
+  for (int tap = 0; tap < taps; tap++) {
+    int y = start + tap;
+    int slot = y & (group->slots - 1);
+    float *made = group->ring + slot * group->count * resizer->pitch;
+    if (group->held[slot] != y)
+      missing[n_missing++] = (HvPickedRow){plane + y * stride, plane + y * stride + ahead, made};
+    group->held[slot] = y;
+    for (int c = 0; c < group->count; c++)
+      components[c].rows[tap] = made + c * resizer->pitch;
+  }
+  for (int c = 0; c < group->count; c++) {
+    components[c].taps = taps;
+    components[c].weights = hv_weights_of(down, row);
+  }
+  if (group->picker)
+    hv_picker_run(group->picker, missing, n_missing, resizer->pitch);
+  for (int i = 0; !group->picker && i < n_missing; i++)
+    sum_down(1, missing[i].from + group->start, 0, ahead, &whole, 1, missing[i].to, group->samples);
+}
+
+/* Down first */
 
 /* The outputs from @first to before @end, of @count components. Sample 0 is in column -@start. */
 HV_FN void sum_across(int count, const HvResizer *resizer, const Group *group, int start, int first,
@@ -236,10 +251,9 @@ static void resize_band(const HvResizer *resizer, const Group *group, const u8 *
 
 void hv_resizer_row(HvResizer *resizer, const HvPlanes *planes, const int *strides, int row,
                     HvBlend *components) {
-  static const float whole = 1;
   for (Group *group = resizer->groups; group < resizer->groups + resizer->n_groups; group++) {
     int p = resizer->format.plane[group->first];
-    if (group->picker) {
+    if (group->ring) {
       resize_by_ring(resizer, group, planes->plane[p], strides[p], row, components);
       continue;
     }
