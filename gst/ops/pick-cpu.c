@@ -10,12 +10,7 @@
 #define PAIRS_TAPS (HV_VECTOR > 16) /* with one instruction */
 #define UNIT 16384.0f               /* of weights that are shorts */
 #define DONE G_MAXINT
-
-/* Wide windows straddle cache lines, and are slow to load from the second level. They are
- * prefetched into the first, which has no room for long rows: some bytes ahead, and only then in
- * the next row. */
-#define PREFETCHES_NEAR (HV_WINDOW > 64)
-#define AHEAD(rows) ((rows) == 1 ? 6144 : 2048)
+#define AHEAD(rows) ((rows) == 1 ? 6144 : 2048) /* bytes, for prefetching near */
 
 struct HvPicker {
   int sample_size, components, taps;
@@ -32,6 +27,10 @@ struct HvPicker {
 typedef struct {
   int rows, size, components, taps;
   gboolean paired;
+  /* Many wide windows, which straddle cache lines, are slow to load from the second level. The
+   * first has no room for long rows, so prefetching into it turns to the next row only near the
+   * end. */
+  gboolean prefetches_near;
 } Shape;
 
 HV_FN int count_words(int sample_size, int components, int taps) {
@@ -153,14 +152,16 @@ void hv_picker_free(HvPicker *picker) {
   g_free(picker);
 }
 
-/* Adds what the next window holds to the @words of each of @count @rows. */
-HV_FN void pick(HvPicker *picker, const HvPickedRow *rows, int count, int n_words,
+/* Adds what the next window holds to the @words of each of the @rows. */
+HV_FN void pick(Shape shape, HvPicker *picker, const HvPickedRow *rows, int n_words,
                 HvBytes words[][MOST_WORDS]) {
   HV_UNROLL
-  for (int r = 0; r < count; r++) {
+  for (int r = 0; r < shape.rows; r++) {
     HV_UNROLL
-    for (int line = 0; line < HV_WINDOW; line += 64)
-      __builtin_prefetch(rows[r].next + *picker->starts + line, 0, PREFETCHES_NEAR ? 3 : 2);
+    for (int line = 0; line < HV_WINDOW; line += 64) {
+      const u8 *next = rows[r].next + *picker->starts + line;
+      shape.prefetches_near ? __builtin_prefetch(next) : __builtin_prefetch(next, 0, 2);
+    }
     HV_UNROLL
     for (int word = 0; word < n_words; word++)
       words[r][word] |= hv_pick(rows[r].from, picker->starts, picker->places[word]);
@@ -199,13 +200,13 @@ HV_FN void run_group(Shape shape, int picks, HvPicker *picker, const HvPickedRow
   const int n_words = count_words(shape.size, components, shape.taps);
   const int turn = MAX(picker->row_bytes - AHEAD(shape.rows), 0);
   HvPickedRow rows[] = {given[0], given[1]};
-  for (int r = 0; r < 2 && PREFETCHES_NEAR; r++)
+  for (int r = 0; r < 2 && shape.prefetches_near; r++)
     rows[r].next = *picker->starts < turn ? rows[r].from + AHEAD(shape.rows) : rows[r].next - turn;
   HvBytes words[2][MOST_WORDS] = {{{0}}};
   HvFloats sums[2][3] = {{{0}}};
-  pick(picker, rows, shape.rows, n_words, words);
+  pick(shape, picker, rows, n_words, words);
   for (int left = picks - 1; left > 0; left--)
-    pick(picker, rows, shape.rows, n_words, words);
+    pick(shape, picker, rows, n_words, words);
   HV_UNROLL
   for (int r = 0; r < shape.rows; r++) {
     if (shape.paired)
@@ -229,12 +230,13 @@ HV_FN void run_with(Shape shape, HvPicker picker, const HvPickedRow *given, gssi
     run_group(shape, 1, &picker, rows, x, to_stride);
   for (; shape.size == 1 && picker.picks == 2 && x < end; x += HV_LANES)
     run_group(shape, 2, &picker, rows, x, to_stride);
+  shape.prefetches_near = HV_WINDOW > 64;
   for (; x < end; x += HV_LANES)
     run_group(shape, picker.picks, &picker, rows, x, to_stride);
 }
 
 HV_FN void run_rows(int count, const HvPicker *picker, const HvPickedRow *rows, gssize to_stride) {
-#define RUN(...) run_with((Shape){count, __VA_ARGS__}, *picker, rows, to_stride)
+#define RUN(...) run_with((Shape){count, __VA_ARGS__, FALSE}, *picker, rows, to_stride)
 #define WITH_TAPS(size, components)                                                                \
   (PAIRS_TAPS && (size) == 1 && picker->paired                                                     \
        ? (picker->taps == 2 ? RUN(1, components, 2, TRUE) : RUN(1, components, 4, TRUE))           \
