@@ -231,8 +231,8 @@ static void resize_tile(const HvResizer *resizer, const Group *group, int first,
     sum_across(3, resizer, group, start, first, end);
 }
 
-static void resize_band(const HvResizer *resizer, const Group *group, const u8 *plane,
-                        gssize stride, int first_row) {
+static G_GNUC_NO_INLINE void resize_band(const HvResizer *resizer, const Group *group,
+                                         const u8 *plane, gssize stride, int first_row) {
   const HvWeights *down = group->down;
   const int size = resizer->format.sample_size;
   for (int row = first_row; row < MIN(first_row + HV_LANES, down->outputs); row++) {
