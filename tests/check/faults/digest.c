@@ -38,19 +38,23 @@ static void append_result(GString *text, const GstAnalyticsMtd *mtd) {
 char *digest_buffer(GstBuffer *buffer) {
   GString *text = g_string_new(NULL);
   g_string_printf(text, "%" G_GUINT64_FORMAT, GST_BUFFER_PTS(buffer));
-  append_bytes(text, buffer);
+  GstAnalyticsRelationMeta *results = gst_buffer_get_analytics_relation_meta(buffer);
+  GstAnalyticsMtd mtd;
+  gpointer state = NULL;
+  /* A track is drawn in the colour of its id, which a restart does not use again. */
+  if (!results || !gst_analytics_relation_meta_iterate(
+                      results, &state, gst_analytics_tracking_mtd_get_mtd_type(), &mtd))
+    append_bytes(text, buffer);
   const GstTensorMeta *tensors = gst_buffer_get_tensor_meta(buffer);
   for (gsize i = 0; tensors && i < tensors->num_tensors; i++)
     append_bytes(text, tensors->tensors[i]->data);
 
-  gpointer state = NULL;
+  state = NULL;
   const GstVideoRegionOfInterestMeta *region;
   while ((region = (gpointer)gst_buffer_iterate_meta_filtered(
               buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)))
     g_string_append_printf(text, " region %u,%u,%u,%u", region->x, region->y, region->w, region->h);
 
-  GstAnalyticsRelationMeta *results = gst_buffer_get_analytics_relation_meta(buffer);
-  GstAnalyticsMtd mtd;
   for (state = NULL; results && gst_analytics_relation_meta_iterate(
                                     results, &state, GST_ANALYTICS_MTD_TYPE_ANY, &mtd);)
     append_result(text, &mtd);
