@@ -1,10 +1,8 @@
 #include "camera.h"
 
+#include "retry.h"
 #include "storage.h"
 #include "stream.h"
-
-#define FIRST_RETRY_SECONDS 1
-#define LAST_RETRY_SECONDS 30
 
 struct Camera {
   const Config *config;
@@ -32,9 +30,7 @@ static gpointer run(gpointer data) {
   for (int retry = 0; rest(camera->stop, retry);) {
     g_autoptr(GTimer) lasted = g_timer_new();
     stream_run(camera->config, camera->folder, camera->events, camera->stop, &camera->frames);
-    if (g_timer_elapsed(lasted, NULL) > LAST_RETRY_SECONDS)
-      retry = 0;
-    retry = CLAMP(2 * retry, FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS);
+    retry = next_retry(retry, lasted);
     if (!g_cancellable_is_cancelled(camera->stop))
       g_printerr("%s: connecting again in %d s\n", camera->config->name, retry);
   }

@@ -206,6 +206,10 @@ static gboolean complete(Config *config, const Config *shared, GError **error) {
 }
 
 static char *read_text(const char *path, GError **error) {
+  if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+    (void)FAIL(error, "%s is not a regular file", path);
+    return NULL;
+  }
   g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
   if (!file)
     return NULL;

@@ -1,5 +1,5 @@
 nvr = executable('hipvision-nvr',
-  'camera.c', 'config.c', 'events.c', 'main.c', 'storage.c', 'stream.c',
+  'analysis.c', 'camera.c', 'config.c', 'events.c', 'main.c', 'storage.c', 'stream.c',
   dependencies: [
     dependency('gstreamer-1.0', version: gst_version, include_type: 'system'),
     dependency('gio-2.0', include_type: 'system'),

@@ -1,34 +1,24 @@
 #include "stream.h"
 
+#include "analysis.h"
 #include "storage.h"
 
 #define CLOSING_SECONDS 10
 
-/* No text of the user's goes in here. The second queue leaks, so that a model which is loading
- * never holds up the recording. Only the frames on which a track starts get into the overlay. */
+/* No text of the user's goes in here. */
 #define PIPELINE                                                                                   \
   "rtspsrc name=camera protocols=tcp latency=500 add-reference-timestamp-meta=true "               \
   "tee name=fork ! queue name=recording ! "                                                        \
-  "splitmuxsink name=recorder muxer=\"matroskamux offset-to-zero=true\" "                          \
-  "fork. ! queue leaky=downstream max-size-buffers=0 max-size-time=10000000000 ! decodebin ! "     \
-  "hipmotion name=motion ! hiptensorconvert ! hipinference name=detector ! "                       \
-  "hipdetect name=detect post-messages=false ! hiptrack ! %s "                                     \
-  "hipoverlay name=overlay ! videoconvert ! jpegenc ! "                                            \
-  "fakesink name=snapshots signal-handoffs=true async=false enable-last-sample=false"
-#define CLASSIFIER                                                                                 \
-  "hiptensorconvert regions=objects ! hipinference name=classifier ! "                             \
-  "hipclassify post-messages=false !"
+  "splitmuxsink name=recorder muxer=\"matroskamux offset-to-zero=true\""
 
 typedef struct {
   const Config *config;
   const char *folder;
-  Events *events;
   GstElement *pipeline;
-  int *frames;
-  int packets, has_begun;   /* atomic */
-  char *depayloader;        /* for the stream that was chosen */
-  const GPtrArray *started; /* on the frame that is on its way to a snapshot */
-  gboolean has_ended;       /* the recording */
+  Analysis *analysis;
+  int packets, has_begun; /* atomic */
+  char *depayloader;      /* for the stream that was chosen */
+  gboolean has_ended;     /* the recording */
 } Stream;
 
 /* Borrowed from the pipeline. */
@@ -86,36 +76,12 @@ static char *on_segment(G_GNUC_UNUSED GstElement *recorder, G_GNUC_UNUSED guint 
   return storage_new_segment(stream->folder);
 }
 
-static GstPadProbeReturn on_result(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
-                                   gpointer data) {
-  Stream *stream = data;
-  if (!(info->type & GST_PAD_PROBE_TYPE_BUFFER)) {
-    events_take_event(stream->events, info->data);
-    return GST_PAD_PROBE_OK;
-  }
-  g_atomic_int_inc(stream->frames);
-  stream->started = events_take_frame(stream->events, info->data);
-  return stream->started->len ? GST_PAD_PROBE_OK : GST_PAD_PROBE_DROP;
-}
-
-static void on_snapshot(G_GNUC_UNUSED GstElement *sink, GstBuffer *jpeg, G_GNUC_UNUSED GstPad *pad,
-                        Stream *stream) {
-  for (guint i = 0; i < stream->started->len; i++) {
-    g_autoptr(GError) error = NULL;
-    if (!storage_save_snapshot(stream->folder, stream->started->pdata[i], jpeg, &error))
-      g_printerr("%s: %s\n", stream->config->name, error->message);
-  }
-}
-
 static gboolean build(Stream *stream, GError **error) {
   const Config *config = stream->config;
-  g_autofree char *description =
-      g_strdup_printf(PIPELINE, config_text(config, "classifier") ? CLASSIFIER : "");
-  stream->pipeline = gst_parse_launch_full(description, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
+  stream->pipeline = gst_parse_launch_full(PIPELINE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
   if (!stream->pipeline)
     return FALSE;
   gst_object_ref_sink(stream->pipeline);
-  config_apply(config, stream->pipeline);
   GstElement *camera = find(stream, "camera"), *recorder = find(stream, "recorder");
   g_object_set(stream->pipeline, "message-forward", TRUE, NULL);
   g_object_set(camera, "location", config->url, "user-id", config->user, "user-pw",
@@ -125,11 +91,7 @@ static gboolean build(Stream *stream, GError **error) {
   g_signal_connect(camera, "select-stream", G_CALLBACK(select_stream), stream);
   g_signal_connect(camera, "pad-added", G_CALLBACK(on_pad_added), stream);
   g_signal_connect(recorder, "format-location", G_CALLBACK(on_segment), stream);
-  g_signal_connect(find(stream, "snapshots"), "handoff", G_CALLBACK(on_snapshot), stream);
   gst_pad_add_probe(input_of(stream, "fork"), GST_PAD_PROBE_TYPE_BUFFER, on_picture, stream, NULL);
-  gst_pad_add_probe(input_of(stream, "overlay"),
-                    GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, on_result,
-                    stream, NULL);
   return TRUE;
 }
 
@@ -155,6 +117,7 @@ static void watch(Stream *stream, GCancellable *stop) {
   guint patience = config_seconds(stream->config, "silence-seconds", 10);
   g_autoptr(GTimer) silence = g_timer_new();
   while (!g_cancellable_is_cancelled(stop) && read_bus(stream) && !stream->has_ended) {
+    analysis_keep_running(stream->analysis);
     if (g_atomic_int_exchange(&stream->packets, 0)) {
       g_timer_start(silence);
     } else if (g_timer_elapsed(silence, NULL) > patience) {
@@ -176,17 +139,18 @@ static void close_recording(Stream *stream) {
 
 void stream_run(const Config *config, const char *folder, Events *events, GCancellable *stop,
                 int *frames) {
-  Stream stream = {.config = config, .folder = folder, .events = events, .frames = frames};
+  Stream stream = {.config = config, .folder = folder};
   g_autoptr(GError) error = NULL;
   if (!build(&stream, &error)) {
     g_printerr("%s: %s\n", config->name, error->message);
     return;
   }
+  stream.analysis = analysis_new(config, folder, events, frames, find(&stream, "fork"));
   gst_element_set_state(stream.pipeline, GST_STATE_PLAYING);
   watch(&stream, stop);
   close_recording(&stream);
   gst_element_set_state(stream.pipeline, GST_STATE_NULL);
+  analysis_free(stream.analysis);
   gst_object_unref(stream.pipeline);
   g_free(stream.depayloader);
-  events_end_tracks(events);
 }

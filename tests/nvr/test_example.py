@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -133,3 +134,31 @@ def test_a_camera_that_refuses_holds_up_no_other(
     assert "wr0ng" not in recorder.output()
     last = json.loads(whole_lines(tmp_path / "open/events.jsonl")[-1])
     assert (last["event"], len(last["classes"])) == ("end", 1)
+
+
+def test_a_failing_analysis_costs_no_recording(nvr, program, cameras, detector, tmp_path):
+    """One fails as it starts and one on its first frame, until their files are mended."""
+    model, mask = tmp_path / "late.onnx", tmp_path / "mask.png"
+    model.symlink_to(detector)
+    mask.write_text("no picture")
+    (tmp_path / "cameras.ini").write_text(
+        f"folder=.\nsegment-seconds=1\nurl={cameras.url('h264')}\n"
+        f"[camera model]\nmodel={model}\n[camera mask]\nmodel={detector}\nmask={mask}\n"
+    )
+    recorder = program("nvr", nvr, "cameras.ini")
+    recorder.start()
+
+    def each_has(count, pattern):
+        return all(len(list(tmp_path.glob(f"{n}/{pattern}"))) >= count for n in ["model", "mask"])
+
+    recorder.wait_until(lambda: each_has(3, "*.mkv"), "recordings")
+    assert ".modelinfo" in recorder.output()
+    assert "not a PNG file" in recorder.output()
+    shutil.copy(f"{detector}.modelinfo", f"{model}.modelinfo")
+    Image.new("L", (16, 9), 255).save(tmp_path / "white.png")
+    (tmp_path / "white.png").replace(mask)
+    recorder.wait_until(lambda: each_has(1, "*.jpg"), "snapshots")
+    assert recorder.stop() == 0
+    assert "connecting again" not in recorder.output()
+    assert not re.search(r"(CRITICAL|WARNING) \*\*", recorder.output())
+    assert min(probe(path)[2] for path in tmp_path.glob("*/*.mkv")) > 0
