@@ -16,6 +16,9 @@ run_tests() {
   need_kernel_compilers
   need_servers
   configure "$sanitizers"
+  # Another command may have configured it before the tests' packages were there.
+  make_once "$build/test-packages" "$(digest <"$root/tools/requirements/test.txt")" \
+    locked "$build/.ninja.lock" quietly meson setup --reconfigure "$build" "$root"
   compile all meson-test-prereq
   use_real_hardware
   [[ ! $sanitizers ]] || use_sanitizers "$sanitizers"
