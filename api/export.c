@@ -10,13 +10,12 @@ typedef struct {
   GstMapInfo map;   /* on the CPU */
 } Export;
 
-/* gst_buffer_map() would answer a failed download with a copy that fails in turn. */
+/* An application's buffer may have several memories. */
 static gboolean map(GstBuffer *buffer, GstMapInfo *info, GstMapFlags flags, GError **error) {
   g_autoptr(GstMemory) memory = gst_buffer_get_all_memory(buffer);
-  if (!memory || !gst_memory_map(memory, info, flags))
+  if (!memory)
     return hv_memory_explain(gst_buffer_peek_memory(buffer, 0), error);
-  gst_memory_ref(memory);
-  return TRUE;
+  return hv_memory_map(memory, info, flags, error) && gst_memory_ref(memory);
 }
 
 static void unmap(GstMapInfo *info) {
