@@ -4,7 +4,7 @@ can_embed = can_run_python and python_package.length() > 0
 foreach backend : ['cpu', 'sim32', 'gpu']
   env = backends[backend]
   env.set('HV_BUILD', meson.project_build_root())
-  env.prepend('PYTHONPATH', python_dir)
+  env.prepend('PYTHONPATH', python_dir, meson.project_source_root() / 'tests/docs')
   env.prepend('GI_TYPELIB_PATH', api_dir)
   test(f'embed-@backend@', can_embed ? python : find_program('sh'),
     args: can_embed

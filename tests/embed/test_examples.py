@@ -1,6 +1,7 @@
-"""Every example that needs neither a camera nor PyTorch."""
+"""Every example that needs neither a camera nor PyTorch, and the manual's camera pipelines."""
 
 import os
+import re
 import signal
 from pathlib import Path
 from urllib.parse import quote
@@ -9,9 +10,11 @@ import cv2
 import numpy as np
 import pytest
 from colours import FRAMES, assert_c_app_works, assert_green, run, write_samples
-from servers import PASSWORD, Cameras, Program, need
+from servers import PASSWORD, Broker, Cameras, Program, need
+from test_docs import write_classifier, write_detector
 
-LAUNCH = Path(__file__).resolve().parents[2] / "examples/launch"
+ROOT = Path(__file__).resolve().parents[2]
+LAUNCH = ROOT / "examples/launch"
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +49,27 @@ def test_rtsp(samples, tmp_path, program):
     example.start()
     example.wait_until(lambda: len(results()) >= FRAMES, "results")
     assert_green(results()[:FRAMES])
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/nvr.md"])
+def test_camera_pipeline_of_the_manual(page, tmp_path, program):
+    need("ffmpeg")
+    write_classifier(tmp_path)
+    write_detector(tmp_path)
+    clip = "-f lavfi -i testsrc2=s=64x64:r=10 -t 2 -c:v libx264 -g 1 door.mp4"
+    run("ffmpeg", *clip.split(), cwd=tmp_path)
+    url = Cameras(tmp_path, program, [tmp_path / "door.mp4"]).url("door", quote(PASSWORD))
+    broker = Broker(tmp_path, program)
+    text = (ROOT / page).read_text(encoding="utf-8")
+    command = re.search(r"^gst-launch-1.0 [^\n]*rtsp://[^`]*", text, re.MULTILINE)[0]
+    command = re.sub(r"rtsp://\S+", url, command).replace("autovideosink", "fakesink")
+    command = command.replace("mqtt://localhost", f"mqtt://127.0.0.1:{broker.port}")
+    pipeline = program("pipeline", "sh", "-c", f"exec {command}")
+    pipeline.start()
+    pipeline.wait_until(lambda: len(broker.events("cameras/door")) >= 2, "two tracks")
+    starts = broker.events("cameras/door")[:2]
+    assert sorted(event["label"] for event in starts) == ["car", "person"]
+    assert all(event["event"] == "start" and event["classes"] for event in starts)
 
 
 def test_tensors(samples, tmp_path):
