@@ -49,14 +49,6 @@ static GstFlowReturn renegotiate(HvElement *self) {
   return self->negotiation = report(self, flow, error);
 }
 
-/* NVIDIA's decoders queue the copy of a picture, and reuse its surface without waiting for that. On
- * a busy GPU a frame would then show a later picture, unless the decoder's thread is held here. */
-static void await_decoder(const HvElement *self, GstBuffer *frame) {
-  GstMemory *memory = gst_buffer_n_memory(frame) > 0 ? gst_buffer_peek_memory(frame, 0) : NULL;
-  if (memory && self->is_first && gst_is_cuda_memory(memory))
-    gst_cuda_memory_sync(GST_CUDA_MEMORY_CAST(memory));
-}
-
 static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer) {
   HvElement *self = HV_ELEMENT(parent);
   GstFlowReturn flow = self->negotiation;
@@ -66,8 +58,6 @@ static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuff
     gst_buffer_unref(buffer);
     return flow;
   }
-  if (self->memory == HV_MEMORY_CUDA)
-    await_decoder(self, buffer);
   if (self->segment.format == GST_FORMAT_TIME && gst_object_has_active_control_bindings(parent)) {
     GstClockTime time =
         gst_segment_to_stream_time(&self->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));

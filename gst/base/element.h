@@ -25,7 +25,6 @@ typedef struct {
   /* private */
   GstCaps *caps;
   GstFlowReturn negotiation; /* how the last went; flushing if it is still to be done */
-  gboolean is_first;         /* whether the element before it is none of ours */
   GstSegment segment;
   GstAllocator *uploads;
   guint64 invalid_rows;

@@ -134,9 +134,6 @@ gboolean hv_negotiate(HvElement *self, GError **error) {
     return hv_fail(error, HV_ERROR_FORMAT,
                    "Buffers came without caps. Put those that describe them before this element, "
                    "such as tensor/strided,type=float32,dims=<1,1000>");
-  g_autoptr(GstPad) peer = gst_pad_get_peer(self->sinkpad);
-  g_autoptr(GstObject) before = peer ? gst_pad_get_parent(peer) : NULL;
-  self->is_first = !G_TYPE_CHECK_INSTANCE_TYPE(before, hv_element_get_type());
   self->memory = hv_caps_get_memory(self->caps);
   if (!hv_caps_are_payload(self->caps) && !hv_video_info_from_caps(&self->info, self->caps, error))
     return FALSE;

@@ -1,8 +1,8 @@
 #include "feed.h"
 
 #include <gmodule.h>
-#include <unistd.h>
 #include <gst/analytics/analytics.h>
+#include <unistd.h>
 
 static GstBusSyncReply on_message(G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer watch) {
   g_autoptr(GError) error = NULL;

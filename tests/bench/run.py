@@ -26,7 +26,7 @@ from programs import explain, scratch
 
 GROUPS = kernels, regions, detect, motion, overlay, pipelines, costs, interfaces, cpu
 USUAL_ROWS = {name: row for group in GROUPS for name, row in group.ROWS.items()}
-ROWS = USUAL_ROWS | sweep.ROWS | soak.ROWS | cpu.ROWS_ON_REQUEST
+ROWS = USUAL_ROWS | sweep.ROWS | cpu.ROWS_ON_REQUEST | soak.ROWS
 
 
 def run_row(name, settings):
@@ -59,7 +59,7 @@ def run_rows(names, settings):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; default: all but sweeps, soak"
+        "rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; the last three if named"
     )
     parser.add_argument("--build", type=Path, help="the build folder")
     parser.add_argument("--clip", type=Path, help="1080p H.264 byte stream, where ffmpeg is absent")

@@ -19,6 +19,7 @@
 #define TOLERANCE 0.02 /* of a score, or of 1 if that is more */
 #define DOUBTFUL 0.35  /* an object with a lower score may fall under the threshold */
 #define MOST_BEHIND 60 /* frames; past them a camera loses its frames, as over a network */
+#define REORDERED 4    /* a stream that is cut may lack so many B-frames before its last frame */
 #define CHANGES_A_SECOND 4
 #define SAMPLES 60
 #define PATIENCE_US (90 * G_TIME_SPAN_SECOND)
@@ -34,6 +35,7 @@ typedef struct {
   Kind *kind;
   GstElement *pipeline, *source;
   gboolean stays, is_fed;
+  atomic_bool is_cut;
   atomic_ullong pushed, arrived;
 } Camera;
 
@@ -122,6 +124,8 @@ static GstPadProbeReturn check_frame(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo 
   Kind *kind = camera->kind;
   guint64 number = camera->arrived++;
   gsize count;
+  if (camera->is_cut && number + REORDERED >= camera->pushed)
+    return GST_PAD_PROBE_OK;
   if (gst_hip_vision_buffer_is_skipped(info->data)) {
     kind->skipped++;
     return GST_PAD_PROBE_OK;
@@ -161,6 +165,7 @@ static void start(Camera *camera, const char *elements, gboolean is_live, GstPad
   g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(camera->pipeline), "source");
   g_object_set(camera->source = source, "caps", camera->kind->caps, NULL);
   camera->pushed = camera->arrived = 0;
+  camera->is_cut = FALSE;
   watch_output(camera->pipeline, seen, data);
   gst_element_set_state(camera->pipeline, GST_STATE_PLAYING);
 }
@@ -233,6 +238,9 @@ static void add(Camera *camera) {
 /* A camera either ends its stream, and then no frame may be missing, or is torn down as it runs. */
 static void take_away(Camera *camera, gboolean ends_stream) {
   set_fed(camera, FALSE);
+  camera->is_cut =
+      ends_stream &&
+      gst_structure_has_name(gst_caps_get_structure(camera->kind->caps, 0), "video/x-h264");
   if (ends_stream)
     drain(camera);
   if (ends_stream && camera->arrived != camera->pushed) {
