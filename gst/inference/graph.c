@@ -32,7 +32,6 @@ struct HvGraph {
   GPtrArray *constants; /* on the device */
   hipError_t (*StreamBeginCapture)(hipStream_t stream, int mode);
   hipError_t (*StreamEndCapture)(hipStream_t stream, void **graph);
-  hipError_t (*GetLastError)(void);
   hipError_t (*PointerGetAttributes)(PointerAttributes *attributes, const void *address);
   hipError_t (*GraphGetNodes)(void *graph, void **nodes, size_t *count);
   hipError_t (*GraphNodeGetType)(void *node, int *type);
@@ -45,13 +44,18 @@ struct HvGraph {
   hipError_t (*GraphExecDestroy)(void *executable);
 };
 
+static GRWLock capturing;
+
+GRWLockReaderLocker *hv_graph_bar_captures(void) {
+  return g_rw_lock_reader_locker_new(&capturing);
+}
+
 static gboolean find_calls(HvGraph *graph) {
 #define FIND(name) hv_find_symbol(NULL, "cuda", #name, &graph->name, NULL)
-  return FIND(StreamBeginCapture) && FIND(StreamEndCapture) && FIND(GetLastError) &&
-         FIND(PointerGetAttributes) && FIND(GraphGetNodes) && FIND(GraphNodeGetType) &&
-         FIND(GraphMemcpyNodeGetParams) && FIND(GraphMemcpyNodeSetParams1D) &&
-         FIND(GraphInstantiateWithFlags) && FIND(GraphDestroy) && FIND(GraphLaunch) &&
-         FIND(GraphExecDestroy);
+  return FIND(StreamBeginCapture) && FIND(StreamEndCapture) && FIND(PointerGetAttributes) &&
+         FIND(GraphGetNodes) && FIND(GraphNodeGetType) && FIND(GraphMemcpyNodeGetParams) &&
+         FIND(GraphMemcpyNodeSetParams1D) && FIND(GraphInstantiateWithFlags) &&
+         FIND(GraphDestroy) && FIND(GraphLaunch) && FIND(GraphExecDestroy);
 #undef FIND
 }
 
@@ -105,6 +109,7 @@ HvGraph *hv_graph_capture(HvDevice *device, HvStream *stream, gboolean (*work)(g
   g_autoptr(HvGraph) graph = g_new0(HvGraph, 1);
   graph->device = device;
   graph->constants = g_ptr_array_new();
+  g_autoptr(GRWLockWriterLocker) locker = g_rw_lock_writer_locker_new(&capturing);
   if (!find_calls(graph) ||
       graph->StreamBeginCapture(hv_stream_handle(stream), CAPTURE_MODE_THREAD_LOCAL) != hipSuccess)
     return NULL;
@@ -116,7 +121,7 @@ HvGraph *hv_graph_capture(HvDevice *device, HvStream *stream, gboolean (*work)(g
   if (captured)
     graph->GraphDestroy(captured);
   /* Clears a failure, which the runtime's next check on this thread would take for its own. */
-  graph->GetLastError();
+  device->runtime.GetLastError();
   return ok ? g_steal_pointer(&graph) : NULL;
 }
 

@@ -8,6 +8,11 @@
 
 typedef struct HvGraph HvGraph;
 
+/* A wait for the whole device fails while any stream is being captured, and spoils that capture
+ * too. The runtime does so as it makes a session and as it frees one. This keeps captures off
+ * meanwhile. */
+GRWLockReaderLocker *hv_graph_bar_captures(void);
+
 /* Records what @work queues on @stream, which nothing else may use meanwhile. Returns NULL if it
  * cannot be replayed, as when a part of it happens on the host. */
 HvGraph *hv_graph_capture(HvDevice *device, HvStream *stream, gboolean (*work)(gpointer data),

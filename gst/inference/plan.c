@@ -79,6 +79,10 @@ HvPlan *hv_plan_new(const HvPlanSpec *spec, guint size, GError **error) {
   return NULL;
 }
 
+static GRWLockReaderLocker *bar_captures(const Plan *plan) {
+  return plan->spec->device ? hv_graph_bar_captures() : NULL;
+}
+
 /* A run, even one that failed, leaves a callback on the stream that holds the runtime's pinned
  * memory. Were it the last holder, it would free that from a callback, which aborts the process. */
 static void release_session(Plan *plan) {
@@ -88,6 +92,7 @@ static void release_session(Plan *plan) {
   const OrtApi *api = plan->spec->ort->api;
   for (guint i = 0; i < plan->spec->model->n_outputs; i++)
     g_clear_pointer(&plan->outputs[i], api->ReleaseValue);
+  g_autoptr(GRWLockReaderLocker) locker = plan->session ? bar_captures(plan) : NULL;
   g_clear_pointer(&plan->session, api->ReleaseSession);
 }
 
@@ -227,6 +232,15 @@ static gboolean warm_up(Plan *plan, GError **error) {
   return ok;
 }
 
+static OrtStatus *create_session(Plan *plan, const OrtSessionOptions *options) {
+  const HvPlanSpec *spec = plan->spec;
+  g_autoptr(GRWLockReaderLocker) locker = bar_captures(plan);
+  /* The first operator would take an earlier attempt's failure for its own. */
+  if (spec->device)
+    spec->device->runtime.GetLastError();
+  return spec->ort->api->CreateSession(spec->ort->env, spec->model->path, options, &plan->session);
+}
+
 /* Makes the runtime's session, and runs it once, into outputs of its own. */
 static gboolean try_session(Plan *plan, gboolean plain, GError **error) {
   const HvPlanSpec *spec = plan->spec;
@@ -237,8 +251,7 @@ static gboolean try_session(Plan *plan, gboolean plain, GError **error) {
                                  !plain && spec->provider == HV_PROVIDER_CUDA};
   release_session(plan);
   if (!hv_ort_add_provider(ort, options, &settings, error) ||
-      !check(plan, ort->api->CreateSession(ort->env, spec->model->path, options, &plan->session),
-             error))
+      !check(plan, create_session(plan, options), error))
     return FALSE;
   GstClockTime start = gst_util_get_timestamp();
   gboolean ok = run_and_wait(plan, error);
