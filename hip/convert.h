@@ -9,6 +9,9 @@
 #define HV_TILE_SAMPLES 1024 /* in a row of the tile, over all planes */
 #define HV_GATHER_WIDTH 32
 #define HV_GATHER_HEIGHT 4
+#define HV_GATHER_THREADS (HV_GATHER_WIDTH * HV_GATHER_HEIGHT)
+#define HV_GATHER_MOST_ROWS                                                                        \
+  (HV_GATHER_THREADS / 2) /* of a block, which has a thread for each, on each grid */
 #define HV_GATHER_ROWS(filter, antialias) ((filter) == HV_FILTER_BICUBIC || (antialias) ? 1 : 2)
 
 #define HV_CONVERT_MAX_FRAMES 64
@@ -34,6 +37,7 @@ typedef struct {
 typedef struct {
   HvPlanes planes;
   float alpha, beta;
+  float low, high; /* what those make of 0 and 255, clamped, and the lesser first */
 } HvSource;
 
 typedef struct {
@@ -44,6 +48,7 @@ typedef struct {
   HvColours colours;
   i64 extent[3]; /* how many bytes can be read from each plane's first */
   int stride[3];
+  int block_rows; /* of outputs, where each thread gathers its own taps */
   u8 *tensor;
   i64 image_bytes;
   HvSource sources[FRAMES]; /* last, so that a kernel for one frame takes less */
@@ -71,19 +76,24 @@ HV_FN HvSpan hv_tile_span(const HvFormat *format, const HvMapping *mapping, int 
   return span;
 }
 
-HV_FN float hv_colour(const HvColours *colours, int index, float c0, float c1, float c2) {
+HV_FN float hv_mix(const HvColours *colours, int index, float c0, float c1, float c2) {
   const float *row = colours->matrix[index];
-  return hv_clamp(fmaf(row[0], c0, fmaf(row[1], c1, fmaf(row[2], c2, row[3]))), 0.0f, 255.0f);
+  return fmaf(row[0], c0, fmaf(row[1], c1, fmaf(row[2], c2, row[3])));
 }
 
-/* Channel @channel of @channels, on the scale of 0..255, from the resized components. */
+HV_FN float hv_colour(const HvColours *colours, int index, float c0, float c1, float c2) {
+  return hv_clamp(hv_mix(colours, index, c0, c1, c2), 0.0f, 255.0f);
+}
+
+/* Channel @channel of @channels, on the scale of 0..255, from the resized components. One clamp
+ * stands for those before and after the brightness. */
 HV_FN float hv_channel(const HvColours *colours, const HvSource *source, int channels, int channel,
                        float c0, float c1, float c2) {
   float value = channels == 1
                     ? hv_gray(hv_colour(colours, 0, c0, c1, c2), hv_colour(colours, 1, c0, c1, c2),
                               hv_colour(colours, 2, c0, c1, c2))
-                    : hv_colour(colours, channel, c0, c1, c2);
-  return hv_clamp(fmaf(source->alpha, value, source->beta), 0.0f, 255.0f);
+                    : hv_mix(colours, channel, c0, c1, c2);
+  return hv_clamp(fmaf(source->alpha, value, source->beta), source->low, source->high);
 }
 
 HV_FN u32 hv_normalise(const HvColours *colours, HvType type, int channel, float value) {

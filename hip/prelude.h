@@ -100,6 +100,15 @@ HV_FN u16 hv_float_half(float value) {
 /* Every thread of the block must call this. @mask is below 32, which suits waves of any width. */
 #define hv_exchange(value, mask) __shfl_xor_sync(0xffffffffu, value, mask)
 
+/* Element @index of @word, of 1 or 2 bytes. With shifts, the compiler would load each by itself. */
+HV_FN u32 hv_word_part(u32 word, int size, int index) {
+  u32 part;
+  asm("prmt.b32 %0, %1, 0, %2;"
+      : "=r"(part)
+      : "r"(word), "r"(size == 1 ? 0x4440 + index : 0x4410 + 0x22 * index));
+  return part;
+}
+
 HV_FN u32 hv_word_byte(u32 word, int index) {
   /* The constant cancels that of hv_whole_float(). */
   return __byte_perm(word, 0x4b000000, 0x7440 + index) - 0x4b000000;
@@ -110,6 +119,14 @@ HV_FN void hv_load_once(u32 *words, const u32 *from) {
   asm("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
       : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
       : "l"(from));
+}
+
+/* Keeps the compiler from taking apart an @address in device memory, which it would then add up
+ * again for each offset. */
+HV_FN u8 *hv_settled(u8 *address) {
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+  return address;
 }
 
 /* Within 1 ulp, for a @value that is neither tiny nor huge. */
@@ -140,13 +157,17 @@ HV_FN u16 hv_float_half(float value) {
 
 #define hv_exchange(value, mask) __shfl_xor(value, mask)
 
-HV_FN u32 hv_word_byte(u32 word, int index) {
-  return (word >> (8 * index)) & 0xff;
+HV_FN u32 hv_word_part(u32 word, int size, int index) {
+  return (word >> (8 * size * index)) & (size == 1 ? 0xff : 0xffff);
 }
+
+#define hv_word_byte(word, index) hv_word_part(word, 1, index)
 
 HV_FN void hv_load_once(u32 *words, const u32 *from) {
   __builtin_memcpy(words, __builtin_assume_aligned(from, 16), 16);
 }
+
+#define hv_settled(address) (address)
 
 HV_FN float hv_reciprocal(float value) {
   return 1.0f / value;

@@ -9,6 +9,8 @@
     <file>chunk.h</file>
     <file>classify.h</file>
     <file>classify.hip</file>
+    <file>convert-gather.h</file>
+    <file>convert-tiles.h</file>
     <file>convert.h</file>
     <file>convert.hip</file>
     <file>copy.h</file>

@@ -5,13 +5,15 @@
 #include "ops/convert-cpu.h"
 #include "video/format.h"
 
+#define GATHER_BLOCKS_EACH 6 /* for a multiprocessor */
+
 struct HvConvert {
   HvConvertKind kind;
   GstVideoInfo info;
   HvLayout layout;
   gboolean like_pillow; /* the property; the kind's antialias is off for nearest */
   guint frames;         /* in one launch */
-  hipFunction_t gather, tiles;
+  hipFunction_t gather, tall, tiles;
   GstAllocator *tables; /* for the mappings of regions on a GPU; or NULL */
   HvConvertCpu *cpu;
   HvPlacement mapped; /* what args.mapping is for */
@@ -23,10 +25,7 @@ static HvColours plan_colours(const GstVideoInfo *info, const HvPreprocess *prep
   if (GST_VIDEO_INFO_IS_GRAY(info)) {
     memcpy(to_rgb, (double[3][3]){{1}, {1}, {1}}, sizeof to_rgb);
   } else if (GST_VIDEO_INFO_IS_YUV(info)) {
-    if (!gst_video_color_matrix_get_Kr_Kb(info->colorimetry.matrix, &kr, &kb))
-      gst_video_color_matrix_get_Kr_Kb(info->height > 576 ? GST_VIDEO_COLOR_MATRIX_BT709
-                                                          : GST_VIDEO_COLOR_MATRIX_BT601,
-                                       &kr, &kb);
+    hv_format_weights(info, &kr, &kb);
     double kg = 1 - kr - kb;
     double from_yuv[3][3] = {{1, 0, 2 * (1 - kr)},
                              {1, -2 * kb * (1 - kb) / kg, -2 * kr * (1 - kr) / kg},
@@ -61,8 +60,10 @@ static gboolean load_kernels(HvConvert *convert, HvDevice *device, gboolean regi
       regions ? " REGIONS=1" : "");
   return (convert->gather =
               hv_kernel_get(device, "convert.hip", "convert_gather", defines, error)) &&
-         (!kind->antialias ||
-          (convert->tiles = hv_kernel_get(device, "convert.hip", "convert_tiles", defines, error)));
+         (kind->antialias ? (convert->tiles = hv_kernel_get(device, "convert.hip", "convert_tiles",
+                                                            defines, error))
+                          : (convert->tall = hv_kernel_get(device, "convert.hip",
+                                                           "convert_gather_tall", defines, error)));
 }
 
 HvConvert *hv_convert_new(HvDevice *device, const GstVideoInfo *info, const HvShape *shape,
@@ -215,17 +216,26 @@ static gboolean launch(HvConvert *convert, HvJob *job, const HvMapping *mapping,
         job, convert->tiles,
         (HvGrid){HV_DIV_UP(width, mapping->tile_width), HV_DIV_UP(height, HV_TILE_ROWS), images},
         HV_TILE_THREADS, &convert->args, error);
-  return hv_job_launch(
-      job, convert->gather,
-      (HvGrid){HV_DIV_UP(width, HV_GATHER_WIDTH),
-               HV_DIV_UP(height, HV_GATHER_HEIGHT *
-                                     HV_GATHER_ROWS(convert->kind.filter, convert->kind.antialias)),
-               images},
-      HV_GATHER_WIDTH * HV_GATHER_HEIGHT, &convert->args, error);
+  /* Taller blocks share more of the work on taps, as long as there are enough of them. That
+   * gains nothing where rows are skipped, and waiting for memory takes the time. */
+  gint64 across = HV_DIV_UP(width, HV_GATHER_WIDTH);
+  gint64 enough = (gint64)job->device->multiprocessors * GATHER_BLOCKS_EACH;
+  int rows = HV_GATHER_HEIGHT * HV_GATHER_ROWS(convert->kind.filter, convert->kind.antialias);
+  gboolean is_dense = !convert->kind.antialias && mapping->y[0].step <= G_GINT64_CONSTANT(2) << 32;
+  while (is_dense && rows < HV_GATHER_MOST_ROWS &&
+         across * images * (height / (2 * rows)) >= enough)
+    rows *= 2;
+  convert->args.block_rows = rows;
+  return hv_job_launch(job, rows > HV_GATHER_MOST_ROWS / 4 ? convert->tall : convert->gather,
+                       (HvGrid){across, HV_DIV_UP(height, rows), images}, HV_GATHER_THREADS,
+                       &convert->args, error);
 }
 
 static HvSource source_of(const HvConvertInput *input) {
-  return (HvSource){input->frame.planes, input->alpha, input->beta};
+  float black = hv_clamp(input->beta, 0, 255),
+        white = hv_clamp(fmaf(input->alpha, 255, input->beta), 0, 255);
+  return (HvSource){input->frame.planes, input->alpha, input->beta, MIN(black, white),
+                    MAX(black, white)};
 }
 
 static void set_buffers(HvConvertArgs *args, const HvFrame *frame, guint8 *tensor) {
@@ -241,8 +251,8 @@ static gboolean run_regions(HvConvert *convert, HvJob *job, const HvConvertInput
   g_autoptr(GstBuffer) table =
       gst_buffer_new_allocate(convert->tables, count * sizeof(HvMapping), NULL);
   GstMapInfo map;
-  if (!gst_buffer_map(table, &map, GST_MAP_WRITE))
-    return hv_memory_explain(gst_buffer_peek_memory(table, 0), error);
+  if (!hv_buffer_map(table, &map, GST_MAP_WRITE, error))
+    return FALSE;
   HvMapping *mappings = (HvMapping *)map.data, narrowest = {.tile_width = G_MAXINT};
   for (guint i = 0; i < count; i++) {
     plan_mapping(convert, &inputs[i].placement, &mappings[i]);

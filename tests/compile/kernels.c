@@ -36,6 +36,8 @@ static const Specialisation specialisations[] = {
     {"convert.hip",
      "TYPE=HV_UINT8 CHANNELS=3 FILTER=HV_FILTER_BICUBIC ANTIALIAS=0 FRAMES=1 REGIONS=1",
      GST_VIDEO_FORMAT_P010_10LE},
+    {"convert.hip", "TYPE=HV_FLOAT16 CHANNELS=3 FILTER=HV_FILTER_BILINEAR ANTIALIAS=0 FRAMES=1",
+     GST_VIDEO_FORMAT_I420},
     {"copy.hip", "", 0},
     {"detect.hip", "TYPE=HV_FLOAT32 ACROSS=1 RUN=4", 0},
     {"detect.hip", "TYPE=HV_FLOAT16 ACROSS=1 RUN=8", 0},

@@ -267,6 +267,7 @@ static const struct {
     {"NV12", 1920, 1080, {.width = 224, .height = 224}},
     {"NV12", 1920, 1080, {.width = 224, .height = 224, .fit = CROP, .crop_fraction = 0.875}},
     {"NV12", 1920, 1080, {.width = 640, .height = 640, .fit = LETTERBOX, .like_opencv = TRUE}},
+    {"NV12", 1280, 720, {.width = 1290, .height = 801, .fit = LETTERBOX, .like_opencv = TRUE}},
     {"NV12", 1920, 1080, {.width = 96, .height = 160, .orientation = "rotate-90"}},
     {"NV12", 1921, 1081, {.width = 97, .height = 61, .roi = {333, 101, 1501, 903}}},
     {"NV12", 3840, 2160, {.width = 224, .height = 224, .type = FLOAT16, .filter = BICUBIC}},
@@ -278,7 +279,7 @@ static const struct {
 };
 
 /* Rows that are aligned as a decoder's are, and rows that are not. */
-GST_START_TEST(frames_of_cameras_are_reduced_strongly)
+GST_START_TEST(frames_of_cameras_are_resized_at_full_size)
 {
   g_autoptr(Picture) picture =
       picture_new(cameras[__i__ / 2].format, cameras[__i__ / 2].width, cameras[__i__ / 2].height);
@@ -298,7 +299,8 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, what_the_caps_say_is_honoured, 0, G_N_ELEMENTS(descriptions));
   tcase_add_test(tests, wide_pixels_are_fitted_as_they_are_shown);
   tcase_add_loop_test(tests, extreme_scales_and_shapes, 0, G_N_ELEMENTS(extremes));
-  tcase_add_loop_test(tests, frames_of_cameras_are_reduced_strongly, 0, 2 * G_N_ELEMENTS(cameras));
+  tcase_add_loop_test(tests, frames_of_cameras_are_resized_at_full_size, 0,
+                      2 * G_N_ELEMENTS(cameras));
   tcase_add_loop_test(tests, caps_may_give_the_size_after_the_crop, 0, 2);
   tcase_add_test(tests, a_roi_is_clipped_and_may_be_given_by_its_corners);
   if (test_backend() == ON_CPU) {
