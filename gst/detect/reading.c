@@ -50,18 +50,28 @@ static gboolean fills_grids(const HvDetectArgs *args, gint64 anchors) {
   return anchors == cells || anchors == cells + hv_grid_cells(args->width, args->height, 64);
 }
 
-/* Each sign outweighs all that follow it. */
+static gboolean starts_with_background(const HvLabels *labels) {
+  g_autofree char *first = g_ascii_strdown(hv_labels_get(labels, 0) ?: "", -1);
+  return strstr(first, "background") != NULL;
+}
+
+/* Each sign outweighs all that follow it. With candidates first, YOLOv8 and YOLOX differ by one
+ * value, so labels that are one line off fit the wrong one. */
 static int merit_of(const Option *option, const HvDetectArgs *args, const HvLabels *labels) {
   gboolean is_boxes = option->format == HV_DETECT_BOXES;
   gboolean is_dense = option->anchors > MOST_QUERIES || option->anchors % CELLS_PER_SQUARE == 0 ||
                       fills_grids(args, option->anchors);
-  gboolean fits_labels =
-      labels && (is_boxes || hv_labels_check_count(labels, option->classes, NULL));
-  gboolean is_usual = !labels && (is_boxes ? !is_dense : option->classes == COCO_CLASSES);
   gboolean is_long = is_boxes || option->anchors >= option->values;
   gboolean fits_anchors =
       is_boxes || option->across ? is_long : is_dense == (option->format != HV_DETECT_DETR);
-  return 8 * fits_labels + 4 * is_usual + 2 * fits_anchors + is_long;
+  gboolean is_coco = option->classes == COCO_CLASSES;
+  gboolean may_be_yolox = is_dense && !option->across && option->first_score == 4;
+  gboolean fits_labels =
+      labels && (is_boxes || (hv_labels_check_count(labels, option->classes, NULL) &&
+                              !(may_be_yolox && starts_with_background(labels))));
+  gboolean is_usual = is_boxes ? !labels && !is_dense : is_coco;
+  return 16 * (is_coco && fits_anchors && is_long) + 8 * fits_labels + 4 * is_usual +
+         2 * fits_anchors + is_long;
 }
 
 static gboolean choose(Option *best, HvDetectFormat format, const HvDetectArgs *args,
@@ -73,7 +83,7 @@ static gboolean choose(Option *best, HvDetectFormat format, const HvDetectArgs *
                             {HV_DETECT_DETR, .first_score = has_boxes ? 0 : 4},
                             {HV_DETECT_BOXES, .first_score = 4}};
   gint64 lines = shape->dims[shape->rank == 3], columns = shape->dims[shape->rank == 3 ? 2 : 1];
-  HvDetectFormat rival = HV_DETECT_AUTO;
+  Option rival = {HV_DETECT_AUTO};
   *best = (Option){.merit = -1};
   for (guint i = 0; i < G_N_ELEMENTS(options); i++) {
     Option option = options[i];
@@ -88,9 +98,9 @@ static gboolean choose(Option *best, HvDetectFormat format, const HvDetectArgs *
     option.merit = merit_of(&option, args, labels);
     if (option.merit > best->merit) {
       *best = option;
-      rival = HV_DETECT_AUTO;
+      rival.format = HV_DETECT_AUTO;
     } else if (option.merit == best->merit && option.format != best->format) {
-      rival = option.format;
+      rival = option;
     }
   }
   if (best->merit < 0)
@@ -98,13 +108,18 @@ static gboolean choose(Option *best, HvDetectFormat format, const HvDetectArgs *
                    hv_shape_text(shape).text, name_of(format));
   if (labels && best->format != HV_DETECT_BOXES &&
       !hv_labels_check_count(labels, best->classes, error)) {
-    g_prefix_error(error, "Reading the tensor %s as format=%s: ", hv_shape_text(shape).text,
-                   name_of(best->format));
+    g_autofree char *other =
+        rival.format != HV_DETECT_AUTO
+            ? g_strdup_printf(" (as format=%s it has %" G_GINT64_FORMAT " classes)",
+                              name_of(rival.format), rival.classes)
+            : g_strdup(format == HV_DETECT_AUTO ? " (set format if it is another)" : "");
+    g_prefix_error(error, "Reading the tensor %s as format=%s%s: ", hv_shape_text(shape).text,
+                   name_of(best->format), other);
     return FALSE;
   }
-  return rival == HV_DETECT_AUTO ||
+  return rival.format == HV_DETECT_AUTO ||
          hv_fail(error, HV_ERROR_SETTINGS, "The tensor %s could be %s or %s. Set format",
-                 hv_shape_text(shape).text, name_of(best->format), name_of(rival));
+                 hv_shape_text(shape).text, name_of(best->format), name_of(rival.format));
 }
 
 static void find_image_size(HvDetectArgs *args, const HvDetectHints *hints, const HvTensor *scores,

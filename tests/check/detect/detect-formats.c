@@ -231,6 +231,34 @@ GST_START_TEST(what_cannot_be_read_is_one_error)
 }
 GST_END_TEST
 
+static const struct {
+  int count;
+  const char *first, *tensor, *texts[2];
+} miscounts[] = {
+    {81, "a", "<1,3549,85>", {"as format=yolox", "81 labels, but the model has 80"}},
+    {79, "a", "<1,3549,85>", {"as format=yolox", "79 labels, but the model has 80"}},
+    {1000, "a", "<1,3549,85>", {"as format=yolox", "1000 labels, but the model has 80"}},
+    {79, "a", "<1,2100,84>", {"as format=yolov8", "79 labels, but the model has 80"}},
+    {79, "a", "<1,300,84>", {"as format=detr", "79 labels, but the model has 80"}},
+    {3, "a", "<1,189,15>", {"as format=yolox it has 10 classes", "the model has 11"}},
+    {11, "__Background__", "<1,189,15>", {"yolov8 or yolox", "Set format"}},
+};
+
+GST_START_TEST(miscounted_labels_choose_no_other_format)
+{
+  g_autoptr(GString) labels = g_string_new(miscounts[__i__].first);
+  for (int i = 1; i < miscounts[__i__].count; i++)
+    g_string_append_printf(labels, "\nthing%d", i);
+  write_text("labels.txt", labels->str);
+  g_autofree char *description = g_strconcat("float32 ", miscounts[__i__].tensor, NULL);
+  g_autoptr(Array) array = array_new("%s", description);
+  GstHarness *harness = harness_new("hipdetect labels=labels.txt");
+  send_caps(harness, tensor_caps(description));
+  const char *const *texts = miscounts[__i__].texts;
+  assert_refused(harness, array_to_buffer(array), texts[0], texts[1]);
+}
+GST_END_TEST
+
 GST_START_TEST(boxes_must_fit_their_scores)
 {
   GstHarness *harness = harness_new("hipdetect");
@@ -248,6 +276,7 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, two_outputs_are_read_together, 0, 2);
   tcase_add_test(tests, a_list_of_boxes_may_vary_and_be_empty);
   tcase_add_loop_test(tests, what_cannot_be_read_is_one_error, 0, G_N_ELEMENTS(refusals));
+  tcase_add_loop_test(tests, miscounted_labels_choose_no_other_format, 0, G_N_ELEMENTS(miscounts));
   tcase_add_loop_test(tests, boxes_must_fit_their_scores, 0, 2);
 }
 
