@@ -10,6 +10,8 @@
 #include "events/tracks.h"
 #include "model/files.h"
 
+#define PATIENCE_FRAMES 100 /* with objects, by which a tracker has reported one */
+
 typedef enum { EMIT_FRAMES, EMIT_TRACKS } HvEmit;
 G_DEFINE_ENUM_TYPE(HvEmit, hv_emit, G_DEFINE_ENUM_VALUE(EMIT_FRAMES, "frames"),
                    G_DEFINE_ENUM_VALUE(EMIT_TRACKS, "tracks"))
@@ -28,7 +30,7 @@ typedef struct {
   HvScene scene;
   int width, height; /* by the caps; 0 for a payload */
   gboolean camera_time, post_messages;
-  gboolean is_within_segment, has_failed, has_drained;
+  gboolean is_within_segment, has_failed, has_drained, has_warned;
 } GstHipEventSink;
 
 HV_DEFINE_ELEMENT(GstHipEventSink, gst_hip_event_sink, hipeventsink, GstBaseSinkClass,
@@ -107,7 +109,7 @@ static gboolean open_output(GstHipEventSink *self, GError **error) {
   HvEmit emit;
   g_object_get(self, "zones", &zones, "emit", &emit, "camera-time", &self->camera_time,
                "post-messages", &self->post_messages, NULL);
-  self->is_within_segment = self->has_failed = self->has_drained = FALSE;
+  self->is_within_segment = self->has_failed = self->has_drained = self->has_warned = FALSE;
   self->tracks = emit == EMIT_TRACKS ? hv_tracks_new() : NULL;
   if (!(self->scene.zones = hv_zones_new(zones, error)))
     return FALSE;
@@ -162,12 +164,45 @@ static guint finish(GstHipEventSink *self) {
   g_object_get(self, "drain-timeout", &timeout, NULL);
   self->has_drained = TRUE;
   self->has_failed = !hv_mqtt_drain(self->mqtt, timeout);
-  guint left = self->has_failed ? 0 : hv_mqtt_get_status(self->mqtt).queued;
-  if (left)
-    GST_ELEMENT_WARNING(self, RESOURCE, WRITE,
-                        ("%u events had not reached the MQTT broker after drain-timeout", left),
-                        (NULL));
-  return left;
+  return self->has_failed ? 0 : hv_mqtt_get_status(self->mqtt).queued;
+}
+
+static void finish_at_stop(GstHipEventSink *self) {
+  guint left = finish(self);
+  if (!left)
+    return;
+  GST_ELEMENT_WARNING(self, RESOURCE, WRITE,
+                      ("%u events had not reached the MQTT broker after drain-timeout", left),
+                      (NULL));
+  /* Few programs still read the bus while they stop. */
+  g_message("%s stopped with %u events that never reached the MQTT broker", GST_OBJECT_NAME(self),
+            left);
+}
+
+static void finish_at_end(GstHipEventSink *self) {
+  finish(self);
+  if (!self->mqtt || self->has_failed)
+    return;
+  HvMqttStatus status = hv_mqtt_get_status(self->mqtt);
+  if (status.queued || status.dropped)
+    GST_ELEMENT_ERROR(self, RESOURCE, WRITE,
+                      ("%" G_GUINT64_FORMAT " events had not reached the MQTT broker at the end: "
+                       "%u were still queued after drain-timeout, and the rest dropped",
+                       status.queued + status.dropped, status.queued),
+                      (NULL));
+}
+
+/* A tracker leaves no sign on a frame until it reports a track, so its absence is only a guess. */
+static void miss_tracker(GstHipEventSink *self, guint64 patience) {
+  guint64 frames = self->tracks ? hv_tracks_count_untracked_frames(self->tracks) : 0;
+  if (frames < patience || self->has_warned)
+    return;
+  self->has_warned = TRUE;
+  GST_ELEMENT_WARNING(self, STREAM, FORMAT,
+                      ("%" G_GUINT64_FORMAT " frames had objects, but none had a track. "
+                       "emit=tracks needs a tracker upstream, such as hiptrack",
+                       frames),
+                      (NULL));
 }
 
 static void close_output(GstHipEventSink *self) {
@@ -196,11 +231,8 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     hv_element_post_error(element, error);
   else
     result = GST_ELEMENT_CLASS(gst_hip_event_sink_parent_class)->change_state(element, transition);
-  /* Few programs still read the bus while they stop. */
-  guint left = stops ? finish(self) : 0;
-  if (left)
-    g_message("%s stopped with %u events that never reached the MQTT broker", GST_OBJECT_NAME(self),
-              left);
+  if (stops)
+    finish_at_stop(self);
   if (stops || (starts && result == GST_STATE_CHANGE_FAILURE))
     close_output(self);
   return result;
@@ -237,6 +269,7 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   self->scene.moment =
       hv_moment_of(buffer, self->is_within_segment ? &self->scene.moment : NULL, self->camera_time);
   self->is_within_segment = TRUE;
+  miss_tracker(self, PATIENCE_FRAMES);
   return send_lines(self, buffer) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
@@ -260,7 +293,8 @@ static gboolean event(GstBaseSink *sink, GstEvent *event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
     send_lines(SELF(sink), NULL);
   if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
-    finish(SELF(sink));
+    miss_tracker(SELF(sink), 1);
+    finish_at_end(SELF(sink));
     announce_playing(sink);
   }
   return GST_BASE_SINK_CLASS(gst_hip_event_sink_parent_class)->event(sink, event);

@@ -16,7 +16,8 @@ typedef struct {
 struct HvTracks {
   GQueue open;           /* oldest first */
   GHashTable *by_number; /* the same */
-  guint64 frame;
+  guint64 frame, frames_with_objects;
+  gboolean has_seen_track;
   GRand *random; /* its own, as the program may seed GLib's */
 };
 
@@ -92,10 +93,12 @@ static Track *start(HvTracks *tracks, guint64 number, const HvMoment *now) {
 static void read_objects(HvTracks *tracks, GString *lines, GstBuffer *frame, const HvScene *scene) {
   g_autoptr(GArray) objects = hv_objects_collect(frame);
   g_autoptr(GPtrArray) classes = hv_classes_collect_each(frame, objects);
+  tracks->frames_with_objects += objects->len > 0;
   for (guint i = 0; i < objects->len; i++) {
     const HvObject *object = &g_array_index(objects, HvObject, i);
     if (!object->is_tracked)
       continue;
+    tracks->has_seen_track = TRUE;
     Track *track = g_hash_table_lookup(tracks->by_number, &object->track);
     if (!track) {
       track = start(tracks, object->track, &scene->moment);
@@ -139,4 +142,8 @@ void hv_tracks_append(HvTracks *tracks, GString *lines, GstBuffer *frame, const 
     g_hash_table_remove(tracks->by_number, &track->number);
     g_list_free_full(link, free_track);
   }
+}
+
+guint64 hv_tracks_count_untracked_frames(const HvTracks *tracks) {
+  return tracks->has_seen_track ? 0 : tracks->frames_with_objects;
 }

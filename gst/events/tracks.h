@@ -10,3 +10,6 @@ void hv_tracks_free(HvTracks *tracks);
 
 /* Appends a line for each track that starts or ends on @frame. With NULL, they all end. */
 void hv_tracks_append(HvTracks *tracks, GString *lines, GstBuffer *frame, const HvScene *scene);
+
+/* How many frames had objects; or 0 once any object has had a track. */
+guint64 hv_tracks_count_untracked_frames(const HvTracks *tracks);

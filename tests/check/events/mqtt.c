@@ -109,7 +109,7 @@ GST_START_TEST(what_is_left_at_the_end_is_told)
   feed_start(feed);
   feed_push(feed, frame_of("1 a 1 0 0 9 9"), 0);
   (__i__ ? feed_end : feed_stop)(feed);
-  expect_message(feed, GST_MESSAGE_WARNING, "2 events had not reached");
+  expect_message(feed, __i__ ? GST_MESSAGE_ERROR : GST_MESSAGE_WARNING, "2 events had not reached");
   feed_stop(feed);
   assert_counts(feed, 0, 2);
 }
@@ -135,8 +135,9 @@ GST_START_TEST(events_that_the_broker_refuses_are_counted)
   g_autoptr(Feed) feed = feed_new(LOCAL PATIENT " source=%0200d", broker->port, 0);
   feed_start(feed);
   push_seconds(feed, 0, 4);
-  feed_end(feed);
   expect_message(feed, GST_MESSAGE_WARNING, __i__ ? "larger than" : "Not authorized");
+  feed_end(feed);
+  expect_error(feed->bus, "4 events had not reached", NULL);
   assert_counts(feed, 0, 4);
 }
 GST_END_TEST

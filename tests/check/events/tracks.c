@@ -247,6 +247,25 @@ GST_START_TEST(a_payload_has_no_tracks)
 }
 GST_END_TEST
 
+GST_START_TEST(objects_that_never_have_a_track_are_warned_of_once)
+{
+  static const struct {
+    const char *first;
+    int frames;
+    const char *warning;
+  } cases[] = {
+      {"", 3, "3 frames had objects"}, {"", 300, "100 frames"}, {"1 a 1 0 0 9 9", 300, NULL}};
+  g_autoptr(Feed) feed = feed_new(TRACKS);
+  PUSH_ALL(feed, cases[__i__].first);
+  for (int i = 1; i <= cases[__i__].frames; i++)
+    feed_push(feed, frame_of("0 a 1 0 0 9 9"), i);
+  feed_end(feed);
+  if (cases[__i__].warning)
+    expect_message(feed, GST_MESSAGE_WARNING, cases[__i__].warning);
+  fail_if(gst_bus_pop_filtered(feed->bus, GST_MESSAGE_WARNING));
+}
+GST_END_TEST
+
 static void add_tests(TCase *tests) {
   use_scratch_folder(tests);
   tcase_add_test(tests, a_track_ends_with_the_best_that_was_seen);
@@ -261,6 +280,7 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_tracks_times_are_by_one_clock, 0, 2);
   tcase_add_loop_test(tests, a_closed_pipe_is_an_error, 0, 2);
   tcase_add_test(tests, a_payload_has_no_tracks);
+  tcase_add_loop_test(tests, objects_that_never_have_a_track_are_warned_of_once, 0, 3);
 }
 
 TEST_MAIN("event-tracks", add_tests)
