@@ -1,1 +1,1 @@
-library_sources += files('assignment.c', 'report.c', 'tracker.c')
+library_sources += files('assignment.c', 'report.c', 'sieve.c', 'tracker.c')

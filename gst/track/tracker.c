@@ -1,6 +1,7 @@
 #include "track/tracker.h"
 
 #include "track/assignment.h"
+#include "track/sieve.h"
 
 /* Standard deviations, as parts of a box's size: of a detection and of a frame's step, of a frame's
  * change of speed, and of a new track's speed. */
@@ -47,6 +48,15 @@ HvRect hv_track_predict(const HvTrack *track) {
   for (int i = 0; i < 2; i++)
     corner[i] = (int)lrintf(hv_clamp(box.centre[i] - box.size[i] / 2, -0x1p31f, 0x1p30f));
   return (HvRect){corner[0], corner[1], track->box.width, track->box.height};
+}
+
+static HvSpan span_of(Box box) {
+  HvSpan span;
+  for (int i = 0; i < 2; i++) {
+    span.low[i] = box.centre[i] - box.size[i] / 2;
+    span.high[i] = box.centre[i] + box.size[i] / 2;
+  }
+  return span;
 }
 
 static inline float area(Box box) {
@@ -141,6 +151,16 @@ static Candidate candidate_of(HvTrack *track, const Round *round) {
   return candidate;
 }
 
+/* An object that does not touch this has no weight. */
+static HvSpan reach_of(const Candidate *candidate) {
+  HvSpan reach = span_of(candidate->predicted), last = span_of(candidate->last);
+  for (int i = 0; i < 2; i++) {
+    reach.low[i] = MIN(reach.low[i] - candidate->margin[i] / 2, last.low[i]);
+    reach.high[i] = MAX(reach.high[i] + candidate->margin[i] / 2, last.high[i]);
+  }
+  return reach;
+}
+
 /* What it is worth to match them, or 0 if they cannot be. */
 static float weigh(const Candidate *candidate, const HvObject *object, Box box,
                    const Round *round) {
@@ -164,13 +184,21 @@ static float weigh(const Candidate *candidate, const HvObject *object, Box box,
 
 static void match(HvTracker *tracker, const GArray *objects, const Round *round, gboolean *taken) {
   g_autofree Candidate *candidates = g_new(Candidate, tracker->tracks->len);
+  g_autofree HvSpan *reaches = g_new(HvSpan, tracker->tracks->len);
   guint count = 0;
   for (guint t = 0; t < tracker->tracks->len; t++) {
     HvTrack *track = &g_array_index(tracker->tracks, HvTrack, t);
-    if (!track->ended && track->object < 0 && (track->id != 0) == round->reported)
-      candidates[count++] = candidate_of(track, round);
+    if (!track->ended && track->object < 0 && (track->id != 0) == round->reported) {
+      candidates[count] = candidate_of(track, round);
+      reaches[count] = reach_of(&candidates[count]);
+      count++;
+    }
   }
+  if (count == 0)
+    return;
 
+  g_autoptr(HvSieve) sieve = hv_sieve_new(reaches, count);
+  g_autofree guint *near = g_new(guint, count);
   g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(HvEdge));
   g_autofree guint *first = g_new0(guint, objects->len + 1);
   for (guint o = 0; o < objects->len; first[++o] = edges->len) {
@@ -178,8 +206,8 @@ static void match(HvTracker *tracker, const GArray *objects, const Round *round,
     if (taken[o] || (score_of(object) >= tracker->threshold) != round->confident)
       continue;
     Box box = box_of(object->box);
-    for (guint c = 0; c < count; c++) {
-      HvEdge edge = {c, weigh(&candidates[c], object, box, round)};
+    for (guint i = 0, n = hv_sieve_find(sieve, span_of(box), near); i < n; i++) {
+      HvEdge edge = {near[i], weigh(&candidates[near[i]], object, box, round)};
       if (edge.weight > 0)
         g_array_append_val(edges, edge);
     }
@@ -197,28 +225,46 @@ static void match(HvTracker *tracker, const GArray *objects, const Round *round,
   }
 }
 
-/* Whether @object has a track already: under another class, or as a whole. */
-static gboolean is_known(const HvTracker *tracker, const GArray *objects, const HvObject *object) {
-  for (guint t = 0; t < tracker->tracks->len; t++) {
-    const HvTrack *track = &g_array_index(tracker->tracks, HvTrack, t);
-    const HvObject *other =
-        track->object < 0 ? NULL : &g_array_index(objects, HvObject, track->object);
-    if (other ? !same_class(&other->class, &object->class) &&
-                    overlap(box_of(other->box), box_of(object->box)) >= SAME_OBJECT
-              : !track->ended && is_piece(track, object))
-      return TRUE;
-  }
-  return FALSE;
+/* Has the frame's objects, and after them the tracks. */
+static HvSieve *sieve_of_all(const GArray *objects, const GArray *tracks) {
+  g_autofree HvSpan *spans = g_new(HvSpan, objects->len + tracks->len);
+  for (guint o = 0; o < objects->len; o++)
+    spans[o] = span_of(box_of(g_array_index(objects, HvObject, o).box));
+  for (guint t = 0; t < tracks->len; t++)
+    spans[objects->len + t] = span_of(predicted_box(&g_array_index(tracks, HvTrack, t)));
+  return hv_sieve_new(spans, objects->len + tracks->len);
 }
 
-static void start_tracks(HvTracker *tracker, const HvSighting *frame, const gboolean *taken) {
-  for (guint o = 0; o < frame->objects->len; o++) {
-    const HvObject *object = &g_array_index(frame->objects, HvObject, o);
-    if (taken[o] || score_of(object) < tracker->threshold ||
-        is_known(tracker, frame->objects, object))
+/* Whether @object has a track already, under another class or as a whole, by entry @index of that
+ * sieve. */
+static gboolean is_known(const HvTracker *tracker, const GArray *objects, const gboolean *taken,
+                         const HvObject *object, guint index) {
+  if (index >= objects->len) {
+    const HvTrack *track = &g_array_index(tracker->tracks, HvTrack, index - objects->len);
+    return track->object < 0 && !track->ended && is_piece(track, object);
+  }
+  const HvObject *other = &g_array_index(objects, HvObject, index);
+  return taken[index] && !same_class(&other->class, &object->class) &&
+         overlap(box_of(other->box), box_of(object->box)) >= SAME_OBJECT;
+}
+
+static void start_tracks(HvTracker *tracker, const HvSighting *frame, gboolean *taken) {
+  const GArray *objects = frame->objects;
+  g_autoptr(HvSieve) sieve = NULL;
+  g_autofree guint *near = g_new(guint, objects->len + tracker->tracks->len);
+  for (guint o = 0; o < objects->len; o++) {
+    const HvObject *object = &g_array_index(objects, HvObject, o);
+    if (taken[o] || score_of(object) < tracker->threshold)
       continue;
-    HvTrack track = {.first_seen = frame->time, .class = object->class, .object = (int)o};
     Box box = box_of(object->box);
+    sieve = sieve ?: sieve_of_all(objects, tracker->tracks);
+    guint left = hv_sieve_find(sieve, span_of(box), near);
+    while (left > 0 && !is_known(tracker, objects, taken, object, near[left - 1]))
+      left--;
+    if (left > 0)
+      continue;
+    taken[o] = TRUE;
+    HvTrack track = {.first_seen = frame->time, .class = object->class, .object = (int)o};
     for (int i = 0; i < 2; i++)
       track.axes[i] = (HvKalman){.place = box.centre[i],
                                  .place_variance = squared(2 * PLACE_NOISE * box.size[i]),
