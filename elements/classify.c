@@ -70,8 +70,7 @@ static gboolean plan_reading(GstHipClassify *self, const HvTensor *tensor, Readi
                                     : HV_ACTIVATION_SOFTMAX;
   if (HV_TYPE_IS_FLOAT(tensor->shape.type))
     return TRUE;
-  /* Quantised probabilities span their type. Quantised logits have a scale that nothing here gives.
-   */
+  /* Quantised probabilities span their type. The scale of quantised logits is unknown here. */
   reading->unit = 1.0f / 255;
   return (tensor->shape.type == HV_UINT8 && args->activation == HV_ACTIVATION_NONE) ||
          hv_fail(error, HV_ERROR_SETTINGS,
@@ -143,6 +142,8 @@ static gboolean decode(HvDecoder *decoder, GstBuffer *buffer, const HvTensor *te
       !(scores = hv_classify_tensor(&self->classify, &decoder->parent.job, self->pool, tensor->data,
                                     reading.args, reading.rows, error)))
     return FALSE;
+  if (reading.rows == 0)
+    return TRUE;
   if (!hv_buffer_map(scores, &map, GST_MAP_READ, error))
     return FALSE;
   reading.args.to = (HvScore *)map.data;

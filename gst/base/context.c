@@ -67,9 +67,12 @@ void hv_announce(GstElement *element, GstMessageType type, const char *format, .
   g_autofree char *message = g_strconcat("hipvision: ", text, NULL);
 
   g_autoptr(GstObject) top = hv_top_parent(element);
-  if (g_object_replace_data(G_OBJECT(top), message, NULL, GINT_TO_POINTER(TRUE), NULL, NULL))
-    gst_element_message_full(element, type, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-                             g_steal_pointer(&message), NULL, __FILE__, GST_FUNCTION, __LINE__);
+  if (!g_object_replace_data(G_OBJECT(top), message, NULL, GINT_TO_POINTER(TRUE), NULL, NULL))
+    return;
+  /* Of an INFO, gst-launch-1.0 prints the debugging text alone. */
+  char *debug = type == GST_MESSAGE_INFO ? g_strdup(message) : NULL;
+  gst_element_message_full(element, type, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+                           g_steal_pointer(&message), debug, __FILE__, GST_FUNCTION, __LINE__);
 }
 
 /* NVIDIA first: beside an AMD processor's integrated GPU, its card is the one that is meant. */
@@ -144,8 +147,7 @@ void hv_context_set(HvContext *context, GstContext *offered) {
     gst_hip_handle_set_context(context->element, offered, choice.vendor, choice.id, &context->hip);
 }
 
-/* Elements open from the sink upwards, so one that names its GPU is asked before it has opened it.
- */
+/* Elements open from the sink upwards, so one that names its GPU is asked before it opens. */
 static gboolean answer_by_choice(GstElement *element, GstQuery *query) {
   Choice choice = get_choice(element);
   const char *type;

@@ -27,6 +27,10 @@ static int launch(const char *description) {
     g_autoptr(GError) error = NULL;
     if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_EOS)
       gst_structure_get(gst_message_get_structure(message), "gerror", G_TYPE_ERROR, &error, NULL);
+    /* Of a note, gst-launch-1.0 shows the debugging text alone. */
+    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_INFO)
+      g_assert_nonnull(strstr(gst_structure_get_string(gst_message_get_structure(message), "debug"),
+                              error->message));
     if (!error || g_str_has_prefix(GST_MESSAGE_SRC_NAME(message), "hip"))
       g_print("%s: %s\n", GST_MESSAGE_TYPE_NAME(message), error ? error->message : "");
     if (GST_MESSAGE_TYPE(message) & last)

@@ -97,8 +97,29 @@ GST_START_TEST(a_tensor_unlike_its_caps_is_refused)
 }
 GST_END_TEST
 
+GST_START_TEST(no_rows_are_no_fault)
+{
+  static const char *const cases[][2] = {
+      {"hipclassify", "float32 <0,5>"},    {"hipargmax axis=1", "float32 <0,5>"},
+      {"hipmultinomial", "float32 <0,5>"}, {"hipisinf", "float32 <0,5>"},
+      {"hipshape", "float32 <0,5>"},       {"hipdetect", "float32 <0,84,84>"},
+      {"hipbrightness", "uint8 <0,3,4,4>"}};
+  GstHarness *harness = harness_new("%s", cases[__i__ / 2][0]);
+  send_caps(harness, tensor_caps(cases[__i__ / 2][1]));
+  GstBuffer *empty = gst_buffer_new();
+  if (__i__ % 2)
+    gst_buffer_append_memory(empty, gst_allocator_alloc(NULL, 0, NULL));
+  g_autoptr(GstBuffer) result = pass_buffer(harness, empty);
+  if (!g_str_equal(cases[__i__ / 2][0], "hipshape"))
+    fail_unless_equals_int(gst_buffer_get_size(result), 0);
+  fail_if(pop_report(harness_bus(harness)));
+  harness_free(harness);
+}
+GST_END_TEST
+
 static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_wrong_stream_is_one_error, 0, G_N_ELEMENTS(payloads));
+  tcase_add_loop_test(tests, no_rows_are_no_fault, 0, 14);
   tcase_add_loop_test(tests, several_tensors_need_a_choice, 0, 2);
   tcase_add_loop_test(tests, a_tensor_unlike_its_caps_is_refused, 0, 4);
 }
