@@ -1,5 +1,8 @@
 support_dep = declare_dependency(
-  link_with: static_library('support', 'support/support.c', dependencies: check_dep),
+  link_with: static_library('support', 'support/support.c',
+    include_directories: simulator_include,
+    dependencies: check_dep,
+  ),
   include_directories: [include_directories('support'), simulator_include],
   dependencies: [check_dep, gst_deps],
 )

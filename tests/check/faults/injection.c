@@ -305,8 +305,6 @@ static void fail_each_kernel(Trial *trial) {
 GST_START_TEST(each_failure_is_one_error_and_a_restart_mends_it)
 {
   Trial trial = {&cases[__i__ / N_WAYS], .way = __i__ % N_WAYS};
-  if (trial.way == OFFERED_MEMORY && !has_frames(trial.test))
-    return;
   write_onnx("detector.onnx", "input x 1 1,1,6,8\noutput y 1 6,8\nnode Squeeze x y");
   trial.arrived = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
   trial.given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -356,8 +354,10 @@ static void add_tests(TCase *tests) {
   g_setenv("CK_FORK", "yes", TRUE);
   tcase_set_timeout(tests, 0);
   use_models(tests);
-  tcase_add_loop_test(tests, each_failure_is_one_error_and_a_restart_mends_it, 0,
-                      N_WAYS * G_N_ELEMENTS(cases));
+  for (int i = 0; i < N_WAYS * (int)G_N_ELEMENTS(cases); i++) {
+    if (i % N_WAYS != OFFERED_MEMORY || has_frames(&cases[i / N_WAYS]))
+      tcase_add_loop_test(tests, each_failure_is_one_error_and_a_restart_mends_it, i, i + 1);
+  }
 }
 
 int main(int argc, char **argv) {

@@ -18,10 +18,6 @@ static gboolean need_two_devices(void) {
   return test_backend() == ON_SIMULATOR;
 }
 
-static HipsimCounters counters(void) {
-  return test_backend() == ON_SIMULATOR ? hipsim_hooks_find()->counters() : (HipsimCounters){0};
-}
-
 GST_START_TEST(each_device_has_its_own_session)
 {
   if (!need_two_devices())

@@ -1,6 +1,5 @@
 /* The session ranks a whole batch for hipclassify, which must not show in the results. */
 #include "camera.h"
-#include "hipsim.h"
 
 static GstHarness *classifier_new(guint top_k) {
   GstHarness *harness =
@@ -84,7 +83,7 @@ GST_END_TEST
 
 static GstPadProbeReturn count_launches(G_GNUC_UNUSED GstPad *pad,
                                         G_GNUC_UNUSED GstPadProbeInfo *info, gpointer launches) {
-  *(guint64 *)launches = hipsim_hooks_find()->counters().launches;
+  *(guint64 *)launches = counters().launches;
   return GST_PAD_PROBE_OK;
 }
 

@@ -2,7 +2,6 @@
 #include <gst/analytics/analytics.h>
 
 #include "camera.h"
-#include "hipsim.h"
 
 GST_START_TEST(interval_counts_for_each_camera)
 {
@@ -68,15 +67,15 @@ GST_START_TEST(skipped_frames_are_neither_uploaded_nor_converted)
   }
   Camera *camera = camera_new(1, FALSE, CONVERT " ! " INFER " interval=10");
   camera_run(camera, 1);
-  HipsimCounters before = hipsim_hooks_find()->counters();
+  HipsimCounters before = counters();
   camera_push(camera, 9);
   for (guint i = 0; i < 9; i++)
     fail_if(camera_pull(camera));
-  HipsimCounters after = hipsim_hooks_find()->counters();
+  HipsimCounters after = counters();
   assert_equals_int(after.launches, before.launches);
   assert_equals_int(after.host_to_device.bytes, before.host_to_device.bytes);
   camera_run(camera, 1);
-  fail_unless(hipsim_hooks_find()->counters().launches > before.launches);
+  fail_unless(counters().launches > before.launches);
   camera_free(camera);
 }
 GST_END_TEST

@@ -15,12 +15,6 @@ static void send_segment(GstHarness *harness) {
   send(harness, gst_event_new_segment(&segment));
 }
 
-static void flush(GstHarness *harness) {
-  send(harness, gst_event_new_flush_start());
-  send(harness, gst_event_new_flush_stop(TRUE));
-  send_segment(harness);
-}
-
 static GstEvent *title_new(void) {
   return gst_event_new_tag(gst_tag_list_new(GST_TAG_TITLE, "door", NULL));
 }

@@ -10,6 +10,14 @@ Backend test_backend(void) {
   return g_str_equal(name, "gpu") ? ON_GPU : g_str_equal(name, "simulator") ? ON_SIMULATOR : ON_CPU;
 }
 
+HipsimCounters counters(void) {
+  if (test_backend() != ON_SIMULATOR)
+    return (HipsimCounters){0};
+  const HipsimHooks *simulator = hipsim_hooks_find();
+  fail_unless(simulator, "The simulator is not loaded");
+  return simulator->counters();
+}
+
 void skip_test(const char *format, ...) {
   va_list args;
   va_start(args, format);
@@ -83,6 +91,14 @@ GstBus *harness_bus(GstHarness *harness) {
 
 GstBus *pipeline_bus(GstElement *pipeline) {
   return GST_ELEMENT_BUS(pipeline);
+}
+
+void flush(GstHarness *harness) {
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  fail_unless(gst_harness_push_event(harness, gst_event_new_flush_start()));
+  fail_unless(gst_harness_push_event(harness, gst_event_new_flush_stop(TRUE)));
+  fail_unless(gst_harness_push_event(harness, gst_event_new_segment(&segment)));
 }
 
 void play_to_end(GstElement *pipeline) {

@@ -5,9 +5,14 @@
 
 #include <gst/check/check.h>
 
+#include "hipsim.h"
+
 typedef enum { ON_CPU, ON_SIMULATOR, ON_GPU } Backend;
 
 Backend test_backend(void);
+
+/* The simulator's, or zeros on another back end. */
+HipsimCounters counters(void);
 
 /* Says that the running test is skipped. It must then return. */
 void skip_test(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -24,6 +29,9 @@ GstElement *pipeline_new(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The bus of either. The caller owns no reference. */
 GstBus *harness_bus(GstHarness *harness);
 GstBus *pipeline_bus(GstElement *pipeline);
+
+/* Flushes, and begins a new segment. */
+void flush(GstHarness *harness);
 
 /* Plays @pipeline to its end, which must come without an error, and leaves it in PLAYING. Messages
  * other than the end stay on the bus. */

@@ -109,7 +109,7 @@ GST_START_TEST(a_controller_animates_the_levels_with_no_compilation)
   animate(harness, "alpha", 0, 2, 8);
   animate(harness, "beta", 40, -40, 8);
   announce(harness, picture);
-  guint64 compilations = test_backend() == ON_SIMULATOR ? counters().compilations : 0;
+  guint64 compilations = counters().compilations;
   for (int i = 0; i <= 8; i++)
     push(harness, at_frame(picture_buffer(picture), i));
   for (int i = 0; i <= 8; i++) {

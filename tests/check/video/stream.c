@@ -78,14 +78,6 @@ void animate(GstHarness *harness, const char *name, double from, double to, int 
   gst_object_unref(source);
 }
 
-void flush(GstHarness *harness) {
-  GstSegment segment;
-  gst_segment_init(&segment, GST_FORMAT_TIME);
-  fail_unless(gst_harness_push_event(harness, gst_event_new_flush_start()));
-  fail_unless(gst_harness_push_event(harness, gst_event_new_flush_stop(TRUE)));
-  fail_unless(gst_harness_push_event(harness, gst_event_new_segment(&segment)));
-}
-
 void restart(GstHarness *harness) {
   gst_pad_set_active(harness->srcpad, FALSE);
   fail_unless_equals_int(gst_element_set_state(harness->element, GST_STATE_NULL),
@@ -100,12 +92,6 @@ gboolean has_hip_memory(void) {
   if (!upload)
     skip_test("HIP memory needs a device, and GStreamer's hip plugin");
   return upload != NULL;
-}
-
-HipsimCounters counters(void) {
-  const HipsimHooks *simulator = hipsim_hooks_find();
-  fail_unless(simulator, "The simulator is not loaded");
-  return simulator->counters();
 }
 
 void expect_steady_since(HipsimCounters before, int launches) {

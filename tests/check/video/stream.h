@@ -35,16 +35,12 @@ void set_property(GstHarness *harness, const char *name, const char *value);
 /* Lets a property go linearly from @from at frame 0 to @to at frame @frames. */
 void animate(GstHarness *harness, const char *name, double from, double to, int frames);
 
-void flush(GstHarness *harness);
-
 /* Stops and starts the elements, and begins a new stream whose caps are still to be sent. */
 void restart(GstHarness *harness);
 
 /* Whether upstream's HIP elements are there; if not, the test is reported as skipped. */
 gboolean has_hip_memory(void);
 
-/* These two are for the simulator only. */
-HipsimCounters counters(void);
-
-/* There must have been so many @launches, and no compilation, device allocation or download. */
+/* There must have been so many @launches on the simulator, and no compilation, device allocation or
+ * download. */
 void expect_steady_since(HipsimCounters before, int launches);
