@@ -69,9 +69,18 @@ subdir('life')
 # Their CPU loops are built for each level of the instruction set, so they run at the lower ones too.
 vectorised = ['argmax', 'brightness-frames', 'brightness-tensors', 'convert-pixels']
 
+# Only kernels can tell the width of a wave, and these check the values of every kernel. No address
+# depends on that width, so sanitizers have no more to find with 64 lanes.
+of_kernels = [
+  'argmax', 'batching', 'brightness-auto', 'brightness-frames', 'brightness-tensors', 'classify',
+  'convert-pixels', 'detect-formats', 'detect-random', 'isinf', 'mask', 'motion', 'multinomial',
+  'overlay-pixels', 'ranking', 'regions-objects',
+]
+
 foreach check : check_programs
   levels = check['name'] in vectorised ? ['cpu-avx2', 'cpu-baseline'] : []
-  foreach backend : ['cpu', 'sim32', 'sim64', 'gpu'] + levels
+  wide = check['name'] in of_kernels and not sanitized ? ['sim64'] : []
+  foreach backend : ['cpu', 'sim32', 'gpu'] + wide + levels
     test(check['name'] + '-' + backend, check['program'],
       env: backends[backend],
       depends: test_depends,
