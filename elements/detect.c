@@ -13,10 +13,10 @@ typedef struct {
   HvTensorLink boxes; /* not on the frame, unless the model has two outputs */
   HvDetectHints hints;
   HvDetect detect;
-  GStrv keep;         /* or NULL, for all */
-  GArray *thresholds; /* a double for each of those */
-  gboolean has_chosen;
-  HvLabels *chosen_from;
+  GStrv keep;              /* or NULL, for all */
+  GArray *thresholds;      /* a double for each of those */
+  HvVocabulary vocabulary; /* that keep was looked up in. Written under the object lock */
+  GstPadQueryFunction base_query;
 } GstHipDetect;
 
 HV_DEFINE_ELEMENT(GstHipDetect, gst_hip_detect, hipdetect, HvDecoderClass, hv_decoder_get_type())
@@ -32,8 +32,8 @@ static void release(HvDecoder *decoder) {
   hv_detect_clear(&self->detect);
   g_clear_pointer(&self->keep, g_strfreev);
   g_clear_pointer(&self->thresholds, g_array_unref);
-  g_clear_pointer(&self->chosen_from, hv_labels_unref);
-  self->has_chosen = FALSE;
+  GST_OBJECT_AUTO_LOCK(self, locker);
+  hv_vocabulary_set(&self->vocabulary, NULL, 0);
 }
 
 static gboolean link_tensors(GstHipDetect *self, GstCaps *caps, GError **error) {
@@ -55,15 +55,9 @@ static gboolean link_tensors(GstHipDetect *self, GstCaps *caps, GError **error) 
 }
 
 static gboolean read_choice(GstHipDetect *self, double threshold, GError **error) {
-  g_auto(GValue) keep = G_VALUE_INIT;
-  g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-  if (!hv_property_get_list(self, "keep", &keep, error))
+  if (!hv_property_get_labels(self, "keep", &self->keep, error))
     return FALSE;
-  guint count = gst_value_array_get_size(&keep);
-  for (guint i = 0; i < count; i++)
-    g_strv_builder_add(names, g_value_get_string(gst_value_array_get_value(&keep, i)) ?: "");
-  self->keep = count > 0 ? g_strv_builder_end(names) : NULL;
-
+  guint count = self->keep ? g_strv_length(self->keep) : 0;
   GArray *thresholds = self->thresholds = hv_property_get_numbers(self, "thresholds", error);
   if (!thresholds)
     return FALSE;
@@ -104,14 +98,18 @@ static gboolean prepare(HvDecoder *decoder, GstCaps *caps, GError **error) {
 /* A model's labels come with its tensors. */
 static gboolean choose_classes(GstHipDetect *self, HvLabels *labels, const HvDetectArgs *args,
                                GError **error) {
-  if (!self->keep || (self->has_chosen && labels == self->chosen_from))
+  HvVocabulary now = {labels, args->format == HV_DETECT_BOXES ? HV_MAX_LABELS : args->classes};
+  if (now.labels == self->vocabulary.labels && now.classes == self->vocabulary.classes)
     return TRUE;
-  g_autoptr(GArray) table = hv_choose_classes(
-      (const char *const *)self->keep, (const double *)self->thresholds->data, labels,
-      args->format == HV_DETECT_BOXES ? HV_MAX_LABELS : args->classes, error);
-  g_clear_pointer(&self->chosen_from, hv_labels_unref);
-  self->chosen_from = labels ? hv_labels_ref(labels) : NULL;
-  return self->has_chosen = table && hv_detect_choose(&self->detect, table, error);
+  if (self->keep) {
+    g_autoptr(GArray) table =
+        hv_choose_classes(self->keep, (const double *)self->thresholds->data, &now, error);
+    if (!table || !hv_detect_choose(&self->detect, table, error))
+      return FALSE;
+  }
+  GST_OBJECT_AUTO_LOCK(self, locker);
+  hv_vocabulary_set(&self->vocabulary, now.labels, now.classes);
+  return TRUE;
 }
 
 static void post(GstHipDetect *self, const HvObject *objects, guint count, GstClockTime pts,
@@ -206,7 +204,22 @@ static gboolean decode(HvDecoder *decoder, GstBuffer *buffer, const HvTensor *te
   return TRUE;
 }
 
+static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query) {
+  GST_OBJECT_LOCK(parent);
+  hv_vocabularies_add(query, &SELF(parent)->vocabulary);
+  GST_OBJECT_UNLOCK(parent);
+  return SELF(parent)->base_query(pad, parent, query);
+}
+
+static void constructed(GObject *object) {
+  G_OBJECT_CLASS(gst_hip_detect_parent_class)->constructed(object);
+  GstPad *pad = HV_ELEMENT(object)->srcpad;
+  SELF(object)->base_query = GST_PAD_QUERYFUNC(pad);
+  gst_pad_set_query_function(pad, src_query);
+}
+
 static void gst_hip_detect_class_init(HvDecoderClass *klass) {
+  G_OBJECT_CLASS(klass)->constructed = constructed;
   klass->prepare = prepare;
   klass->decode = decode;
   klass->release = release;
@@ -227,9 +240,7 @@ static void gst_hip_detect_class_init(HvDecoderClass *klass) {
                            HV_PARAM_PLAYING),
       g_param_spec_int("max-objects", "Most objects", "How many of the best objects to give", 1,
                        HV_MAX_OBJECTS, 300, HV_PARAM_PLAYING),
-      gst_param_spec_array("keep", "Keep", "The only labels to give, such as <person,car>",
-                           g_param_spec_string("label", NULL, NULL, NULL, G_PARAM_READWRITE),
-                           HV_PARAM_PLAYING),
+      hv_param_spec_labels("keep", "Keep", "The only labels to give, such as <person,car>"),
       hv_param_spec_numbers("thresholds", "Thresholds", "A threshold for each label of keep"),
       g_param_spec_enum("cells", "Cells",
                         "Whether YOLOX's boxes are relative to its grids' cells, or in pixels",

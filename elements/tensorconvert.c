@@ -4,10 +4,11 @@
 #include "base/element.h"
 #include "base/negotiation.h"
 #include "base/preprocess-properties.h"
+#include "detect/choice.h"
 #include "inference/wish.h"
 #include "motion/marks.h"
 #include "ops/convert-op.h"
-#include "results/classes.h"
+#include "results/objects.h"
 #include "tensor/image-caps.h"
 #include "tensor/regions.h"
 
@@ -19,7 +20,7 @@ typedef struct {
   HvPreprocess preprocess;
   HvRect roi;
   HvRegions regions;
-  GValue labels;
+  HvChoice choice;
   gboolean owes_whole; /* a frame that was to be seen whole has not been run */
   HvTensorLink out;
   HvImageAxes axes;
@@ -116,8 +117,8 @@ static gboolean prepare_first(GstHipTensorConvert *self, const GstCaps *wanted, 
     g_autoptr(GError) fault = NULL;
     if (prepare(self, gst_caps_get_structure(offers, i), &fault))
       return TRUE;
-    if (fault->domain ==
-        GST_LIBRARY_ERROR) { /* the device failed, which is no fault of the offer */
+    /* The device failed, which is no fault of the offer. */
+    if (fault->domain == GST_LIBRARY_ERROR) {
       g_propagate_error(error, g_steal_pointer(&fault));
       return FALSE;
     }
@@ -151,13 +152,14 @@ static gboolean read_settings(GstHipTensorConvert *self, HvWishes *wishes, HvPre
   hv_wishes_collect(wishes, self->parent.srcpad);
   g_object_get(self, "frames-per-tensor", &self->frames_per_tensor, "regions", &self->regions,
                NULL);
-  if (!hv_property_get_list(self, "object-labels", &self->labels, error))
+  hv_choice_clear(&self->choice);
+  if (!hv_property_get_labels(self, "object-labels", &self->choice.names, error))
     return FALSE;
   if (self->regions != HV_REGIONS_FRAME && self->frames_per_tensor > 1)
     return hv_fail(
         error, HV_ERROR_SETTINGS,
         "frames-per-tensor needs regions=frame: a tensor holds the regions of one frame");
-  if (self->regions != HV_REGIONS_OBJECTS && gst_value_array_get_size(&self->labels) > 0)
+  if (self->regions != HV_REGIONS_OBJECTS && self->choice.names)
     hv_announce(GST_ELEMENT(self), GST_MESSAGE_WARNING,
                 "object-labels is not used without regions=objects");
   return hv_property_get_roi(self, &self->roi, error) &&
@@ -298,6 +300,16 @@ static void add_motion(GstHipTensorConvert *self, GstBuffer *frame, HvRect bound
                           (int)dims[swaps ? self->axes.width : self->axes.height]);
 }
 
+static gboolean add_objects(GstHipTensorConvert *self, GstBuffer *frame, HvRect bounds,
+                            GError **error) {
+  if (!hv_choice_update(&self->choice, self->parent.sinkpad, error))
+    return FALSE;
+  g_autoptr(GArray) objects = hv_objects_collect(frame);
+  hv_choice_filter(&self->choice, objects);
+  hv_regions_add_objects(self->rows, objects, bounds);
+  return TRUE;
+}
+
 static gboolean add_rows(GstHipTensorConvert *self, GstBuffer *frame, GError **error) {
   HvFrameLayout layout;
   if (!hv_frame_layout_init(&layout, &self->parent.info, frame, error))
@@ -311,8 +323,8 @@ static gboolean add_rows(GstHipTensorConvert *self, GstBuffer *frame, GError **e
     hv_regions_add(self->rows, bounds);
   else if (self->regions == HV_REGIONS_MOTION)
     add_motion(self, frame, bounds);
-  else
-    hv_regions_add_objects(self->rows, frame, bounds, &self->labels);
+  else if (!add_objects(self, frame, bounds, error))
+    return FALSE;
   return self->rows->len <= MAX_ROWS ||
          hv_fail(error, HV_ERROR_FORMAT,
                  "The frame has %u objects, which is past the limit of %d. Choose among them with "
@@ -393,7 +405,7 @@ static void stop(HvElement *element) {
   g_clear_pointer(&self->frames, g_ptr_array_unref);
   g_clear_pointer(&self->rows, g_array_unref);
   g_clear_pointer(&self->inputs, g_array_unref);
-  g_value_unset(&self->labels);
+  hv_choice_clear(&self->choice);
 }
 
 static void gst_hip_tensor_convert_class_init(HvElementClass *klass) {
@@ -418,11 +430,8 @@ static void gst_hip_tensor_convert_class_init(HvElementClass *klass) {
       g_param_spec_enum("regions", "Regions",
                         "What the rows are: the frame, its objects, or windows around what moves",
                         hv_regions_get_type(), HV_REGIONS_FRAME, HV_PARAM_PLAYING),
-      gst_param_spec_array("object-labels", "Object labels",
-                           "With regions=objects, the labels of those to take; or empty for all",
-                           g_param_spec_string("label", "Label", "An object's label", NULL,
-                                               G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS),
-                           HV_PARAM_PLAYING),
+      hv_param_spec_labels("object-labels", "Object labels",
+                           "With regions=objects, the labels of those to take; or empty for all"),
       NULL);
 }
 

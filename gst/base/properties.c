@@ -54,11 +54,30 @@ gboolean hv_property_is_set(gpointer object, const char *name) {
   return find_value(object, name) != NULL;
 }
 
-gboolean hv_property_get_list(gpointer object, const char *name, GValue *list, GError **error) {
+/* The caller unsets @list, even if it is refused as too long. */
+static gboolean get_list(gpointer object, const char *name, GValue *list, GError **error) {
   g_object_get_property(object, name, list);
   return gst_value_array_get_size(list) <= MAX_LIST_ENTRIES ||
          hv_fail(error, HV_ERROR_SETTINGS, "%s has %u entries, which is past the limit of %d", name,
                  gst_value_array_get_size(list), MAX_LIST_ENTRIES);
+}
+
+GParamSpec *hv_param_spec_labels(const char *name, const char *nick, const char *blurb) {
+  return gst_param_spec_array(name, nick, blurb,
+                              g_param_spec_string("label", "Label", "A class's label or index",
+                                                  NULL, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS),
+                              HV_PARAM_PLAYING);
+}
+
+gboolean hv_property_get_labels(gpointer object, const char *name, GStrv *labels, GError **error) {
+  g_auto(GValue) list = G_VALUE_INIT;
+  if (!get_list(object, name, &list, error))
+    return FALSE;
+  guint count = gst_value_array_get_size(&list);
+  *labels = count > 0 ? g_new0(char *, count + 1) : NULL;
+  for (guint i = 0; i < count; i++)
+    (*labels)[i] = g_strdup(g_value_get_string(gst_value_array_get_value(&list, i)) ?: "");
+  return TRUE;
 }
 
 GParamSpec *hv_param_spec_numbers(const char *name, const char *nick, const char *blurb) {
@@ -84,7 +103,7 @@ static gboolean append_numbers(GArray *numbers, const GValue *value) {
 GArray *hv_property_get_numbers(gpointer object, const char *name, GError **error) {
   g_auto(GValue) value = G_VALUE_INIT;
   g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
-  if (!hv_property_get_list(object, name, &value, error))
+  if (!get_list(object, name, &value, error))
     return NULL;
   if (append_numbers(numbers, &value))
     return g_steal_pointer(&numbers);

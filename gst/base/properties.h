@@ -19,8 +19,9 @@ void hv_property_store(gpointer object, const char *name, const GValue *value);
 /* Whether the user has set the property, if only to its default. */
 gboolean hv_property_is_set(gpointer object, const char *name);
 
-/* Reads an array into @list, which the caller unsets even if it is refused as too long. */
-gboolean hv_property_get_list(gpointer object, const char *name, GValue *list, GError **error);
+/* An array of strings. An empty one is read as NULL. */
+GParamSpec *hv_param_spec_labels(const char *name, const char *nick, const char *blurb);
+gboolean hv_property_get_labels(gpointer object, const char *name, GStrv *labels, GError **error);
 
 /* An array of numbers, or of arrays of them. */
 GParamSpec *hv_param_spec_numbers(const char *name, const char *nick, const char *blurb);

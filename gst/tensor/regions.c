@@ -14,24 +14,13 @@ void hv_regions_add(GArray *rows, HvRect region) {
   g_array_append_vals(rows, &(HvRow){.placement.region = region}, 1);
 }
 
-static gboolean has_label(const HvObject *object, const GValue *labels) {
-  guint count = gst_value_array_get_size(labels);
-  const char *name = count > 0 ? g_quark_to_string(hv_class_name(&object->class)) : NULL;
-  for (guint i = 0; i < count; i++) {
-    if (g_strcmp0(g_value_get_string(gst_value_array_get_value(labels, i)), name) == 0)
-      return TRUE;
-  }
-  return count == 0;
-}
-
-void hv_regions_add_objects(GArray *rows, GstBuffer *frame, HvRect bounds, const GValue *labels) {
-  g_autoptr(GArray) objects = hv_objects_collect(frame);
+void hv_regions_add_objects(GArray *rows, const GArray *objects, HvRect bounds) {
   for (guint i = 0; i < objects->len; i++) {
     const HvObject *object = &g_array_index(objects, HvObject, i);
     HvRow row = {.placement.region = hv_rect_clip(object->box, bounds),
                  .is_object = TRUE,
                  .object = object->id};
-    if (row.placement.region.width > 0 && has_label(object, labels))
+    if (row.placement.region.width > 0)
       g_array_append_val(rows, row);
   }
 }

@@ -9,9 +9,8 @@ GType hv_regions_get_type(void);
 /* These append to @rows, of HvRow, and leave the rest of a placement to be filled in. */
 void hv_regions_add(GArray *rows, HvRect region);
 
-/* Appends each object of @frame that has a pixel in @bounds and one of the
- * @labels, a GstValueArray of strings; or any label if that is empty. */
-void hv_regions_add_objects(GArray *rows, GstBuffer *frame, HvRect bounds, const GValue *labels);
+/* Appends each of the HvObjects in @objects that has a pixel in @bounds. */
+void hv_regions_add_objects(GArray *rows, const GArray *objects, HvRect bounds);
 
 /* Appends windows that do not overlap and hold what is in @bounds of the HvRects in @moving. They
  * are at least @width by @height and of that shape, as far as @bounds allow. If they would be many,

@@ -93,6 +93,19 @@ GST_START_TEST(a_payload_holds_a_result_for_each_object)
 }
 GST_END_TEST
 
+GST_START_TEST(a_payload_of_no_rows_gives_no_rows)
+{
+  GstHarness *harness = harness_new(INFER " ! hipclassify");
+  gst_harness_set_caps_str(harness, "tensor/strided,type=float32,dims=<0,3,8,8>", "tensor/strided");
+  gst_harness_push(harness, gst_buffer_new());
+  gst_harness_push_event(harness, gst_event_new_eos());
+  expect_no_error(harness_bus(harness));
+  g_autoptr(GstBuffer) result = gst_harness_pull(harness);
+  assert_equals_int(gst_buffer_get_size(result), 0);
+  harness_free(harness);
+}
+GST_END_TEST
+
 GST_START_TEST(the_crops_of_several_cameras_share_a_batch)
 {
   const StandinOrtHooks *standin = need_standin();
@@ -240,6 +253,7 @@ GST_END_TEST
 static void add_tests(TCase *tests) {
   use_models(tests);
   tcase_add_loop_test(tests, any_number_of_objects_suits_any_batch, 0, 3);
+  tcase_add_test(tests, a_payload_of_no_rows_gives_no_rows);
   tcase_add_test(tests, a_payload_holds_a_result_for_each_object);
   tcase_add_test(tests, the_crops_of_several_cameras_share_a_batch);
   tcase_add_loop_test(tests, interval_counts_frames_with_objects_and_marks_none, 0, 2);

@@ -224,6 +224,37 @@ GST_START_TEST(rows_of_a_payload_are_separate_images)
 }
 GST_END_TEST
 
+GST_START_TEST(object_labels_are_those_of_the_detector)
+{
+  static const struct {
+    const char *detector, *labels;
+    int rows;
+    const char *error;
+  } cases[] = {{"labels=pets.txt", "<0>", 1, NULL},
+               {"labels=pets.txt", "<dog,hamster>", 2, NULL},
+               {"labels=digits.txt", "<1>", 1, NULL},
+               {"", "<0,1>", 3, NULL},
+               {"labels=pets.txt", "<cat,dgo>", 0, "\"dgo\", which no class has"},
+               {"", "<ferret>", 0, "Set labels on hipdetect"}};
+  write_text("pets.txt", "cat\ndog\nhamster\n");
+  write_text("digits.txt", "1\n2\n");
+  g_autoptr(Array) boxes =
+      table_of("float32 <1,3,6>", "0 0 9 9 0.9 0 | 10 0 19 9 0.8 1 | 20 0 29 9 0.7 1");
+  GstHarness *harness = harness_new(
+      "hipdetect format=boxes %s ! hiptrack ! hiptensorconvert regions=objects object-labels=%s",
+      cases[__i__].detector, cases[__i__].labels);
+  send_frame_caps(harness, "out", "float32 <1,3,6>", NULL);
+  gst_buffer_unref(pass_buffer(harness, frame_new(NULL)));
+  if (cases[__i__].error) {
+    assert_refused(harness, frame_new("out", boxes, NULL), "object-labels", cases[__i__].error);
+    return;
+  }
+  g_autoptr(GstBuffer) frame = pass_buffer(harness, frame_new("out", boxes, NULL));
+  assert_equals_int(gst_buffer_get_tensor_meta(frame)->tensors[0]->dims[0], cases[__i__].rows);
+  harness_free(harness);
+}
+GST_END_TEST
+
 static void add_tests(TCase *tests) {
   use_scratch_folder(tests);
   tcase_add_test(tests, a_box_just_inside_the_padding_is_kept);
@@ -231,6 +262,7 @@ static void add_tests(TCase *tests) {
   tcase_add_test(tests, rows_of_a_frame_compete_and_know_their_parents);
   tcase_add_loop_test(tests, classes_land_on_their_objects_and_stay_there, 0, 3);
   tcase_add_test(tests, rows_of_a_payload_are_separate_images);
+  tcase_add_loop_test(tests, object_labels_are_those_of_the_detector, 0, 6);
 }
 
 TEST_MAIN("detect-places", add_tests)
