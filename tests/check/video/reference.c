@@ -27,13 +27,15 @@ typedef struct {
   int start, length;   /* of the region, in the frame's pixels */
   double shown;        /* its length on a screen */
   int offset, resized; /* where the resized region lies in the tensor */
+  GPtrArray *taps;     /* of each of the tensor's pixels, for each of three components */
 } Axis;
 
 static Axis axis_along(Direction direction, Rect region, const GstVideoInfo *info) {
   if (direction.vertical)
-    return (Axis){direction, region.y, region.height, region.height, 0, 0};
+    return (Axis){direction, region.y, region.height, region.height, 0, 0, NULL};
   return (Axis){
-      direction, region.x, region.width, region.width * ((double)info->par_n / info->par_d), 0, 0};
+      direction, region.x, region.width, region.width * ((double)info->par_n / info->par_d),
+      0,         0,        NULL};
 }
 
 static void fit(const Conversion *conversion, Axis axes[2]) {
@@ -101,12 +103,23 @@ static GArray *taps_of(const Conversion *conversion, const GstVideoInfo *info, i
   return taps;
 }
 
+/* For an @axis of @size pixels. Those that are padding get the taps of the nearest that is not. */
+static GPtrArray *all_taps_of(const Conversion *conversion, const GstVideoInfo *info,
+                              const Axis *axis, int size) {
+  GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+  for (int i = 0; i < 3 * size; i++) {
+    int index = CLAMP(i / 3 - axis->offset, 0, axis->resized - 1);
+    g_ptr_array_add(all, taps_of(conversion, info, i % 3, axis, index));
+  }
+  return all;
+}
+
 /* From 0 to 1, or from -0.5 to 0.5 for chroma. */
-static double resample(const Conversion *conversion, const Picture *picture, int component,
-                       const Axis axes[2], const int indices[2]) {
+static double resample(const Picture *picture, int component, const Axis axes[2],
+                       const int indices[2]) {
   int h = axes[0].direction.vertical, v = 1 - h;
-  g_autoptr(GArray) xs = taps_of(conversion, &picture->info, component, &axes[h], indices[h]);
-  g_autoptr(GArray) ys = taps_of(conversion, &picture->info, component, &axes[v], indices[v]);
+  const GArray *xs = axes[h].taps->pdata[3 * indices[h] + component];
+  const GArray *ys = axes[v].taps->pdata[3 * indices[v] + component];
   double sum = 0;
   for (const Tap *y = (Tap *)ys->data; y < (Tap *)ys->data + ys->len; y++) {
     const guint16 *row = picture_at(picture, component, 0, y->sample);
@@ -137,7 +150,7 @@ static void convert_pixel(const Conversion *conversion, const Picture *picture, 
                           const int indices[2], double pixel[3]) {
   double rgb[3];
   for (int c = 0; c < 3; c++)
-    rgb[c] = resample(conversion, picture, picture->components > 1 ? c : 0, axes, indices);
+    rgb[c] = resample(picture, picture->components > 1 ? c : 0, axes, indices);
   if (GST_VIDEO_INFO_IS_YUV(&picture->info))
     yuv_to_rgb(picture->info.colorimetry.matrix, rgb);
   for (int c = 0; c < 3; c++)
@@ -179,16 +192,20 @@ double *reference_convert(const Conversion *conversion, const Picture *picture) 
   fit(conversion, axes);
 
   Image image = conversion_image(conversion);
+  axes[0].taps = all_taps_of(conversion, &picture->info, &axes[0], image.width);
+  axes[1].taps = all_taps_of(conversion, &picture->info, &axes[1], image.height);
   Rect shown = {axes[0].offset, axes[1].offset, axes[0].resized, axes[1].resized};
   double *values = g_new(double, image_size(image)), pad = conversion->pad ?: 114;
   for (int y = 0; y < image.height; y++) {
     for (int x = 0; x < image.width; x++) {
       double pixel[] = {pad, pad, pad};
       if (rect_holds(shown, x, y))
-        convert_pixel(conversion, picture, axes, (int[]){x - shown.x, y - shown.y}, pixel);
+        convert_pixel(conversion, picture, axes, (int[]){x, y}, pixel);
       for (int c = 0; c < image.channels; c++)
         values[image_index(image, c, x, y)] = normalise(conversion, c, pixel[c]);
     }
   }
+  g_ptr_array_unref(axes[0].taps);
+  g_ptr_array_unref(axes[1].taps);
   return values;
 }
