@@ -1,5 +1,6 @@
 #include <gst/hipvision/results.h>
 
+#include "results/marks.h"
 #include "results/objects.h"
 
 GstHipVisionObject *gst_hip_vision_buffer_get_objects(GstBuffer *buffer, gsize *count) {

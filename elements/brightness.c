@@ -1,6 +1,5 @@
 /* hipbrightness: alpha * v + beta, on frames or on tensors of images. On a frame that carries such
- * a tensor it edits the tensor, so that a pipeline means the same whichever way its tensors travel.
- */
+ * a tensor it edits the tensor, so that a pipeline means the same however its tensors travel. */
 #include "elements.h"
 
 #include "base/operator.h"

@@ -8,7 +8,8 @@
 #include "events/file.h"
 #include "events/mqtt.h"
 #include "events/tracks.h"
-#include "model/files.h"
+#include "files.h"
+#include "pipeline.h"
 
 #define PATIENCE_FRAMES 100 /* with objects, by which a tracker has reported one */
 
@@ -273,20 +274,6 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   return send_lines(self, buffer) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
-/* GstBin passes the end on only if the last state change that it finished posting was to PLAYING.
- * With no sink that prerolls, the one to PAUSED, from decodebin's thread, can finish later. */
-static void announce_playing(GstBaseSink *sink) {
-  g_autoptr(GstObject) top = hv_top_parent(sink);
-  GST_OBJECT_LOCK(top);
-  gboolean plays =
-      GST_STATE(top) == GST_STATE_PLAYING && GST_STATE_PENDING(top) == GST_STATE_VOID_PENDING;
-  GST_OBJECT_UNLOCK(top);
-  if (plays)
-    gst_element_post_message(
-        GST_ELEMENT(top), gst_message_new_state_changed(top, GST_STATE_PLAYING, GST_STATE_PLAYING,
-                                                        GST_STATE_VOID_PENDING));
-}
-
 static gboolean event(GstBaseSink *sink, GstEvent *event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
     SELF(sink)->is_within_segment = FALSE;
@@ -295,7 +282,7 @@ static gboolean event(GstBaseSink *sink, GstEvent *event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
     miss_tracker(SELF(sink), 1);
     finish_at_end(SELF(sink));
-    announce_playing(sink);
+    hv_repeat_playing(GST_ELEMENT(sink));
   }
   return GST_BASE_SINK_CLASS(gst_hip_event_sink_parent_class)->event(sink, event);
 }

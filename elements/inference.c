@@ -5,7 +5,9 @@
 #include "base/operator.h"
 #include "inference/ports.h"
 #include "inference/wish.h"
+#include "pipeline.h"
 #include "results/classes.h"
+#include "results/marks.h"
 
 #define GPU_BATCH 32
 #define LEAST_DEPTH 4

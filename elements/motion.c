@@ -2,8 +2,8 @@
 #include "elements.h"
 
 #include "base/element.h"
-#include "motion/marks.h"
 #include "motion/watcher.h"
+#include "results/marks.h"
 #include "results/objects.h"
 
 /* Changes of scene with fewer frames between them are one: lamps flicker, and cameras adapt. */

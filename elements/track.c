@@ -2,6 +2,7 @@
 #include "elements.h"
 
 #include "base/element.h"
+#include "results/marks.h"
 #include "track/report.h"
 #include "video/frame.h"
 

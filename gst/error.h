@@ -1,6 +1,5 @@
 /* Errors and logging for the whole library. Every GError is in one of GStreamer's own domains, so
- * that an element can post it as it is. Its message names the cause, and the fix if there is one.
- */
+ * that an element can post it as it is. Its message names the cause, and any fix. */
 #pragma once
 
 #include <gst/gst.h>

@@ -1,5 +1,4 @@
-/* Work that the threads of a block do together. Every thread must make the call. Device code only.
- */
+/* Work that the threads of a block do together. Every thread must call. Device code only. */
 #pragma once
 
 #include "prelude.h"

@@ -5,8 +5,7 @@
 #define SIZE HV_TYPE_SIZE(TYPE)
 #define ELEMENTS (HV_CHUNK / SIZE)
 
-/* The chunk that a thread's index stands for. The lines have fewer than 2^32 chunks between them.
- */
+/* The chunk that a thread's index stands for. The lines have fewer than 2^32 chunks in all. */
 typedef struct {
   u32 line, chunk;
   int skew; /* elements by which it starts late */

@@ -118,8 +118,7 @@ HV_FN int hv_grid_cells(int width, int height, int stride) {
   return HV_DIV_UP(width, stride) * HV_DIV_UP(height, stride);
 }
 
-/* The last cell lies in the far corner: a raw centre is an offset near 0.5, a decoded one is not.
- */
+/* The last cell is in the far corner, so only a raw centre, an offset, is near 0.5. */
 HV_FN int hv_cells_are_raw(const HvDetectArgs *args, HvType type, int row) {
   int last = args->contest.anchors - 1;
   if (args->cells != HV_CELLS_AUTO)

@@ -57,8 +57,7 @@ HV_FN float hv_tap_weight(const HvAxis *axis, const HvTaps *taps, HvFilter filte
   return filter == HV_FILTER_BILINEAR ? 1.0f - d : 1.0f;
 }
 
-/* The nearest output that shows the picture. Padding is worked out as that, which saves a branch.
- */
+/* The nearest output that shows the picture. Padding is worked out as that, saving a branch. */
 HV_FN int hv_nearest_shown(const HvAxis *axis, int output) {
   return HV_MIN(HV_MAX(output, axis->begin), axis->end - 1);
 }

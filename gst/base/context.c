@@ -2,6 +2,7 @@
 
 #include "base/properties.h"
 #include "error.h"
+#include "pipeline.h"
 
 typedef enum { BACKEND_AUTO, BACKEND_HIP, BACKEND_CPU } HvBackend;
 G_DEFINE_ENUM_TYPE(HvBackend, hv_backend, G_DEFINE_ENUM_VALUE(BACKEND_AUTO, "auto"),
@@ -50,29 +51,6 @@ void hv_context_close(HvContext *context) {
 void hv_context_clear(HvContext *context) {
   hv_context_close(context);
   g_rec_mutex_clear(&context->lock);
-}
-
-GstObject *hv_top_parent(gpointer object) {
-  GstObject *top = gst_object_ref(object);
-  for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
-    gst_object_unref(top);
-  return top;
-}
-
-void hv_announce(GstElement *element, GstMessageType type, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  g_autofree char *text = g_strdup_vprintf(format, args);
-  va_end(args);
-  g_autofree char *message = g_strconcat("hipvision: ", text, NULL);
-
-  g_autoptr(GstObject) top = hv_top_parent(element);
-  if (!g_object_replace_data(G_OBJECT(top), message, NULL, GINT_TO_POINTER(TRUE), NULL, NULL))
-    return;
-  /* Of an INFO, gst-launch-1.0 prints the debugging text alone. */
-  char *debug = type == GST_MESSAGE_INFO ? g_strdup(message) : NULL;
-  gst_element_message_full(element, type, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-                           g_steal_pointer(&message), debug, __FILE__, GST_FUNCTION, __LINE__);
 }
 
 /* NVIDIA first: beside an AMD processor's integrated GPU, its card is the one that is meant. */

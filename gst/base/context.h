@@ -24,10 +24,3 @@ void hv_context_close(HvContext *context);
 
 void hv_context_set(HvContext *context, GstContext *offered);
 gboolean hv_context_answer(HvContext *context, GstQuery *query);
-
-/* Posts "hipvision: @text" as an information or a warning, once in @element's pipeline. */
-void hv_announce(GstElement *element, GstMessageType type, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
-
-/* The outermost bin around @object, or else itself. The caller owns the reference. */
-GstObject *hv_top_parent(gpointer object);

@@ -31,8 +31,7 @@ typedef struct {
   /* Optional. After the job has ended, with the writable @buffer that is about to be pushed. */
   gboolean (*finish)(HvOperator *self, GstBuffer *buffer, GError **error);
 
-  /* Optional. Frees what prepare and run made, and is called before each prepare and at the stop.
-   */
+  /* Optional. Frees what prepare and run made, before each prepare and at the stop. */
   void (*release)(HvOperator *self);
 } HvOperatorClass;
 
@@ -42,8 +41,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HvOperator, gst_object_unref)
 #define HV_OPERATOR(object) ((HvOperator *)(object))
 #define HV_OPERATOR_CLASS(klass) ((HvOperatorClass *)(klass))
 
-/* The property "tensor", and the link to the tensor that it names, for any element that reads one.
- */
+/* The property "tensor", and the link to the tensor that it names, for any reader of tensors. */
 void hv_element_class_choose_tensor(gpointer klass);
 gboolean hv_element_link_tensor(HvElement *self, const GstCaps *caps, HvTensorLink *link,
                                 GError **error);

@@ -45,8 +45,7 @@ gboolean hv_job_bring_near(HvJob *job, GstBuffer **buffer, GError **error);
 /* Whether @buffer can be written where it lies, at no cost of a copy. */
 gboolean hv_job_can_edit(const HvJob *job, GstBuffer *buffer);
 
-/* Kernels take one struct by value, and have blocks of one dimension. An empty grid does nothing.
- */
+/* A kernel takes one struct by value. Blocks have one dimension. An empty grid does nothing. */
 gboolean hv_job_launch(HvJob *job, hipFunction_t kernel, HvGrid grid, guint threads,
                        const void *args, GError **error);
 

@@ -58,6 +58,7 @@ static gboolean make_side(Block *block, guint8 **side, GError **error) {
   if (side == &block->host && block->pageable)
     return posix_memalign((void **)side, ALIGNMENT, size) == 0 ||
            hv_fail(error, HV_ERROR_FAILED, "There is no room for %" G_GSIZE_FORMAT " bytes", size);
+  g_assert(device); /* without one, every block is pageable */
   hipError_t code = side == &block->gpu ? HipMalloc(device->vendor, (void **)side, size)
                                         : HipHostMalloc(device->vendor, (void **)side, size, 0);
   g_autofree char *action = g_strdup_printf("allocate %" G_GSIZE_FORMAT " bytes%s", size,

@@ -51,8 +51,7 @@ gboolean hv_memory_adopt(GstMemory *memory, guint8 *address, HvStream *writer,
                          GDestroyNotify release, gpointer data, GError **error);
 
 /* A note of something that was worked out from the content, which lasts until that is written. A
- * memory that is from no such pool, or is a part of one, has none. The caller owns its reference.
- */
+ * memory that is from no such pool, or is a part of one, has none. The caller unrefs it. */
 void hv_memory_set_note(GstMemory *memory, GBytes *note);
 GBytes *hv_memory_get_note(GstMemory *memory);
 

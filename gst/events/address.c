@@ -3,7 +3,7 @@
 #include <mosquitto.h>
 
 #include "error.h"
-#include "model/files.h"
+#include "files.h"
 
 #define MAX_TOPIC_BYTES 60000
 #define MAX_TOPIC_LEVELS 100 /* Mosquitto hangs up past 200 */

@@ -1,6 +1,7 @@
 #include "events/frames.h"
 
 #include "events/line.h"
+#include "results/marks.h"
 
 /* Those from @first up to @end. */
 static void append_objects(GString *out, const GArray *objects, const GPtrArray *classes,

@@ -1,6 +1,6 @@
 #include "events/moment.h"
 
-#include "base/context.h"
+#include "pipeline.h"
 
 #define NTP_AT_1970 (G_GUINT64_CONSTANT(2208988800) * GST_SECOND)
 

@@ -1,6 +1,7 @@
 #include "events/tracks.h"
 
 #include "events/line.h"
+#include "results/marks.h"
 
 typedef struct {
   guint64 number; /* the tracker's */

@@ -57,8 +57,7 @@ static gboolean run_copies(HvBatcher *batcher, GError **error) {
   return ok;
 }
 
-/* Ranks the whole batch as the row at @first wants it, for that row and the later ones that agree.
- */
+/* Ranks the whole batch as the row at @first wants it, for it and the later rows that agree. */
 static gboolean rank(HvBatch *batch, HvBatcher *batcher, guint first, GError **error) {
   const HvRanking *ranking = &row_at(batch, first)->request->ranking;
   const HvBinding *output = &batch->plan->outputs[ranking->output];

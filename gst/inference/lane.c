@@ -76,8 +76,7 @@ void hv_lane_set_live(HvLane *lane, gboolean live) {
   lane->live = live;
 }
 
-/* A burst that fills the lane waits here for the verdict, as hv_lane_put() would wait without end.
- */
+/* A burst that fills the lane waits here for the verdict, as hv_lane_put() would for ever. */
 static gboolean model_lags(HvLane *lane) {
   while (lane->live && lane->running.length >= 2 && !lane->interrupted) {
     gint64 deadline = ((HvRequest *)g_queue_peek_head(&lane->running))->arrival + PATIENCE_US;
@@ -115,8 +114,7 @@ static gboolean has_ready_item(HvLane *lane) {
   return first && (!first->request || first->request->done);
 }
 
-/* A skipped frame waits only for downstream, so that a slow model does not hold up a live source.
- */
+/* A skipped frame waits only for downstream, so that a slow model holds up no live source. */
 static gboolean is_full(HvLane *lane, const HvLaneItem *item, guint depth) {
   gsize count = gst_vec_deque_get_length(lane->items);
   if (count >= MAX_ITEMS || (count >= 2 && lane->bytes >= MAX_BYTES))

@@ -15,8 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HvLane, hv_lane_unref)
 void hv_lane_set_interval(HvLane *lane, guint interval);
 void hv_lane_set_live(HvLane *lane, gboolean live);
 
-/* Whether the next frame is to be run. Ask again with @counted for a frame that was let in earlier.
- */
+/* Whether the next frame is to be run. Ask again with @counted for a frame let in earlier. */
 gboolean hv_lane_admit(HvLane *lane, gboolean counted);
 
 typedef struct {

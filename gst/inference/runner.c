@@ -21,8 +21,7 @@ gboolean hv_poll_for_news(GMutex *lock, const atomic_uint *news, gint64 deadline
   return TRUE;
 }
 
-/* The smallest plan that holds @rows, or else the largest. Asks for a better one if there can be.
- */
+/* The smallest plan that holds @rows, or else the largest. Asks for a better one if it can. */
 static HvPlan *choose_plan(HvSession *session, guint rows, guint most) {
   HvPlan *chosen = session->plans->pdata[0];
   guint ideal = MIN(rows > 1 ? 1u << g_bit_storage(rows - 1) : 1, most);

@@ -1,5 +1,4 @@
-/* ONNX Runtime, opened when first needed, so that users can bring whichever build suits their GPU.
- */
+/* ONNX Runtime, opened when first needed, so that users can bring the build for their GPU. */
 #pragma once
 
 #include <onnxruntime_c_api.h>

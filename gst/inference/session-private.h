@@ -1,5 +1,4 @@
-/* What session.c, which keeps the clients and loads the model, shares with runner.c, which runs it.
- */
+/* Shared by session.c, which keeps the clients and loads the model, and runner.c, its thread. */
 #pragma once
 
 #include "inference/session.h"

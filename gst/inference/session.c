@@ -2,8 +2,7 @@
 
 #include "error.h"
 
-/* A provider that is compiling cannot be interrupted. After this long it is left to end by itself.
- */
+/* A compiling provider cannot be interrupted. After this long it is left to end by itself. */
 #define CLOSE_TIMEOUT_US (3 * G_TIME_SPAN_SECOND)
 
 static GMutex sessions_lock; /* taken before a session's */

@@ -12,8 +12,7 @@
 
 #define HV_MAX_BATCH 1024
 
-/* A run that takes less than this is polled for, since waking a thread would add a good part to it.
- */
+/* A shorter run than this is polled for, since waking a thread would add a good part to it. */
 #define HV_BRIEF_RUN_US 600
 
 /* Lets go of @lock until @news changes or the monotonic time is @deadline. FALSE if it is that

@@ -28,8 +28,7 @@ gboolean hv_wishes_forward(GstQuery *query, GstPad *srcpad, gboolean clamps);
 void hv_wishes_add_ranking(GstQuery *query, const char *tensor, guint top_k,
                            HvActivation activation);
 
-/* What the session can do for a hipclassify, on one of the @count @outputs of @model from @first.
- */
+/* What a session can do for hipclassify, on one of the @count @outputs of @model from @first. */
 HvRanking hv_wishes_ranking(const HvWishes *wishes, const HvModel *model, const HvPlan *plan,
                             const HvPort *outputs, guint first, guint count);
 

@@ -3,7 +3,7 @@
 
 #include <json-glib/json-glib.h>
 
-#include "model/files.h"
+#include "files.h"
 #include "model/labels.h"
 
 HvLabels *hv_labels_new(const char *origin);

@@ -1,5 +1,4 @@
-/* Names of classes, from the files that come with models. Immutable, so any thread may read them.
- */
+/* Names of classes, from a model's files. Immutable, so any thread may read them. */
 #pragma once
 
 #include <glib.h>

@@ -1,7 +1,6 @@
 model_sources = files(
   'checksum.c',
   'config.c',
-  'files.c',
   'labels-text.c',
   'labels.c',
   'model.c',

@@ -1,7 +1,7 @@
 /* What an ONNX file itself says. */
 #pragma once
 
-#include "model/files.h"
+#include "files.h"
 #include "model/model.h"
 #include "model/protobuf.h"
 

@@ -2,8 +2,8 @@
  * each fills in only what is still open. An output's activation is open while it is AUTO. */
 #pragma once
 
+#include "files.h"
 #include "model/config.h"
-#include "model/files.h"
 #include "model/model.h"
 
 gboolean hv_modelinfo_read(HvModel *model, HvFiles *files, GError **error);

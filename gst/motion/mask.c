@@ -3,7 +3,7 @@
 #include <cairo.h>
 
 #include "error.h"
-#include "model/files.h"
+#include "files.h"
 
 /* A PNG file's signature, and the start of the chunk that holds its width and height. */
 static const char png_start[16] = "\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
@@ -22,8 +22,7 @@ static cairo_status_t read_bytes(void *closure, unsigned char *to, unsigned int 
   return CAIRO_STATUS_SUCCESS;
 }
 
-/* Fills in @mask from @image, and returns FALSE if it shows something, but not in dark and light.
- */
+/* Fills in @mask from @image. FALSE if it shows something, but not in dark and light. */
 static gboolean find_dark(HvMotionMask *mask, cairo_surface_t *image) {
   const guint8 *data = cairo_image_surface_get_data(image);
   gssize stride = cairo_image_surface_get_stride(image);

@@ -15,6 +15,5 @@ typedef struct {
 /* Reads a PNG file, as it looks on white. Free the result with g_free(). */
 HvMotionMask *hv_motion_mask_read(const char *path, GError **error);
 
-/* Stretches @mask, or NULL, over @grid, and sets each cell to 0 if it touches a dark part, or to 1.
- */
+/* Stretches @mask, or NULL, over @grid, and sets cells that touch a dark part to 0, others to 1. */
 void hv_motion_mask_apply(const HvMotionMask *mask, const HvCellGrid *grid, u8 *watched);

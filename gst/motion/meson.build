@@ -1,2 +1,2 @@
-library_sources += files('marks.c', 'mask.c', 'regions.c')
+library_sources += files('mask.c', 'regions.c')
 vectorised_sources += files('background.c', 'light.c', 'watcher.c')

@@ -4,12 +4,6 @@
 
 #define REACH 2 /* cells this far apart are in one group */
 
-static HvRect join(HvRect a, HvRect b) {
-  int x = MIN(a.x, b.x), y = MIN(a.y, b.y);
-  return (HvRect){x, y, MAX(a.x + a.width, b.x + b.width) - x,
-                  MAX(a.y + a.height, b.y + b.height) - y};
-}
-
 static int area(HvRect rect) {
   return rect.width * rect.height;
 }
@@ -22,7 +16,7 @@ static void add(HvMotionRegions *regions, HvRect rect) {
     for (HvRect *other = regions->rects; other < regions->rects + regions->count; other++) {
       int waste = hv_rect_clip(rect, *other).width > 0
                       ? -1
-                      : area(join(rect, *other)) - area(rect) - area(*other);
+                      : area(hv_rect_join(rect, *other)) - area(rect) - area(*other);
       if (waste < least) {
         least = waste;
         partner = other;
@@ -30,7 +24,7 @@ static void add(HvMotionRegions *regions, HvRect rect) {
     }
     if (!partner)
       break;
-    rect = join(rect, *partner);
+    rect = hv_rect_join(rect, *partner);
     *partner = regions->rects[--regions->count];
   }
   regions->rects[regions->count++] = rect;
@@ -44,7 +38,7 @@ static int take_group(const HvCellGrid *grid, u8 *changed, int first, u16 *group
   for (int i = 0; i < size; i++) {
     int column = group[i] % grid->columns, row = group[i] / grid->columns;
     HvRect cell = hv_cell_rect(grid, column, row);
-    *box = i == 0 ? cell : join(*box, cell);
+    *box = i == 0 ? cell : hv_rect_join(*box, cell);
     for (int y = MAX(row - REACH, 0); y <= MIN(row + REACH, grid->rows - 1); y++) {
       for (int x = MAX(column - REACH, 0); x <= MIN(column + REACH, grid->columns - 1); x++) {
         int index = y * grid->columns + x;

@@ -11,8 +11,7 @@
 #define DEPTH 4                  /* steps along a strided axis that are taken in registers */
 #define AHEAD 4096               /* bytes, for prefetching */
 
-/* A lane counts its steps from its least value up, so an axis is cut into parts that it can count.
- */
+/* A lane counts its steps from its least value up, so an axis is cut into parts it can count. */
 #define LEAST(size) (G_MININT64 >> (64 - 8 * (size)))
 #define MOST_STEPS(size) ((size) == 1 ? 256 : 65536)
 

@@ -10,8 +10,7 @@ typedef struct {
   HvType index_type;
 } HvArgmaxSettings;
 
-/* Checks @settings against @from, whose first dimension may be free, and gives the result's shape.
- */
+/* Checks @settings against @from, whose first dimension may be free. Gives the result's shape. */
 gboolean hv_argmax_shape(const HvArgmaxSettings *settings, const HvShape *from, HvShape *to,
                          GError **error);
 

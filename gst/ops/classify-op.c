@@ -57,6 +57,7 @@ HV_FN float sum_exponentials(HvType type, const u8 *row, int classes, float top)
 HV_FN void classify_row(HvType type, const HvClassifyArgs *args, gint64 index) {
   const u8 *row = args->from + index * args->classes * HV_TYPE_SIZE(type);
   u64 best[HV_MAX_TOP_K];
+  g_assert(args->k > 0 && args->k <= HV_MAX_TOP_K);
   select_best(type, row, args->classes, best, args->k);
   float top = hv_rank_value(best[0]);
   float total = args->activation == HV_ACTIVATION_SOFTMAX

@@ -25,7 +25,6 @@ gboolean hv_classify_args_agree(const HvClassifyArgs *a, const HvClassifyArgs *b
 void hv_classify_remember(GstBuffer *tensor, HvType type, const HvClassifyArgs *args, gint64 rows,
                           const HvScore *scores);
 
-/* The scores of @tensor, as HvScore [rows, k] on the host: those that were kept, or else new ones.
- */
+/* The scores of @tensor, as HvScore [rows, k] on the host: those kept, or else new ones. */
 GstBuffer *hv_classify_tensor(const HvClassify *classify, HvJob *job, GstAllocator *pool,
                               GstBuffer *tensor, HvClassifyArgs args, gint64 rows, GError **error);

@@ -1,5 +1,4 @@
-/* A count that kernels add to and the host reads. It is never reset, which saves a call each time.
- */
+/* A count that kernels add to and the host reads. It is never reset, which saves a call. */
 #pragma once
 
 #include "device/job.h"

@@ -40,6 +40,7 @@ HV_VECTORISED static void draw_row(HvType type, const HvMultinomialArgs *args, g
                                    u64 *sums) {
   const u8 *row = args->from + index * args->classes * HV_TYPE_SIZE(type);
   int count = args->parts.count;
+  g_assert(count > 0 && count <= HV_ROW_THREADS);
   HvPartSum parts[HV_ROW_THREADS];
   u64 rising[HV_ROW_THREADS], total = 0;
   float top = -HV_INFINITY;

@@ -89,8 +89,7 @@ static int *find_sources(HvPicker *picker, const HvFormat *format, int first,
   return sources;
 }
 
-/* Strikes out the leftmost of a part's @sources that fit a window. Returns whether there were any.
- */
+/* Strikes out the leftmost of a part's @sources that fit a window. FALSE if there were none. */
 static gboolean take_window(int *restrict sources, int words, int row_bytes, int *start,
                             signed char *restrict places) {
   int least = DONE;

@@ -1,5 +1,4 @@
-/* Resizes a row of samples across with a filter of few taps, which shuffles bring to their lanes.
- */
+/* Resizes a row across with a filter of few taps, which shuffles bring to their lanes. */
 #pragma once
 
 #include "ops/cpu-weights.h"

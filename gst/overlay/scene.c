@@ -26,8 +26,7 @@ typedef struct {
   GArray *items;
 } Scene;
 
-/* A line of text. Names are words, but numbers are set sign by sign, so that new ones cost nothing.
- */
+/* A line of text. Names are words, but numbers go sign by sign, so new ones cost nothing. */
 typedef struct {
   HvWord words[48];
   int count, width;
@@ -61,8 +60,7 @@ static HvScan scan_of(int source, int length, gint64 skipped, int step) {
   return (HvScan){skipped * rate + rate / 2, rate, step};
 }
 
-/* Adds @item as far as @rect of the frame is visible. Its source, a @view, is stretched over that.
- */
+/* Adds @item as far as @rect of the frame is visible. Its source, a @view, stretches over it. */
 static void add(Scene *scene, HvSceneItem item, HvRect rect, HvView view) {
   HvRect area = item.figure.area = hv_rect_clip(rect, scene->visible);
   if (area.width == 0)

@@ -1,7 +1,5 @@
 #include "results/classes.h"
 
-#define SKIPPED_META "GstHipVisionSkippedMeta"
-
 static const GstAnalyticsMtdImpl details_type = {.name = "hipvision-classes"};
 
 /* Followed by the classes. It comes straight after the GstAnalyticsClsMtds of its rows, which holds
@@ -172,20 +170,4 @@ void hv_classes_gather(GstAnalyticsRelationMeta *meta, const guint *objects, gui
       g_array_append_vals(classes[last], classes_of(details) + row->first, row->count);
     }
   }
-}
-
-static const GstMetaInfo *skipped_info(void) {
-  static const GstMetaInfo *info;
-  if (g_once_init_enter_pointer(&info))
-    g_once_init_leave_pointer(&info, (gpointer)gst_meta_register_custom_simple(SKIPPED_META));
-  return info;
-}
-
-gboolean hv_is_skipped(GstBuffer *frame) {
-  return gst_buffer_get_meta(frame, skipped_info()->api) != NULL;
-}
-
-void hv_mark_skipped(GstBuffer *frame) {
-  if (!hv_is_skipped(frame))
-    gst_buffer_add_custom_meta(frame, SKIPPED_META);
 }

@@ -46,7 +46,3 @@ GQuark hv_class_name(const HvClass *class);
 GstAnalyticsRelationMeta *hv_results_meta(GstBuffer *buffer, guint mtds, gsize bytes);
 
 gboolean hv_is_object(GstAnalyticsRelationMeta *meta, guint id);
-
-/* A frame on which no model was run. */
-void hv_mark_skipped(GstBuffer *frame);
-gboolean hv_is_skipped(GstBuffer *frame);

@@ -1,4 +1,5 @@
 library_sources += files(
   'classes.c',
+  'marks.c',
   'objects.c',
 )

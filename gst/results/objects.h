@@ -6,9 +6,6 @@
 
 #define HV_MAX_OBJECTS 1000 /* on a frame, from one element */
 
-/* The type of the GstVideoRegionOfInterestMetas that mark what moves. */
-#define HV_MOTION_REGION "motion"
-
 typedef struct {
   guint id;   /* of its GstAnalyticsODMtd */
   HvRect box; /* in the pixels of the buffer, before any crop meta */

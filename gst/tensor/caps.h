@@ -32,8 +32,7 @@ gboolean hv_port_from_structure(HvPort *port, const GstStructure *structure, GEr
  * @id. With NULL it is the one added last, or from among several the classifier's. */
 gboolean hv_caps_find_tensor(const GstCaps *caps, const char *id, HvPort *port, GError **error);
 
-/* The caps that @structure offers or asks for a tensor: itself, or the last on its frame; or NULL.
- */
+/* What @structure offers or asks for a tensor: itself, or the last on its frame; or NULL. */
 GstCaps *hv_structure_get_tensor(const GstStructure *structure);
 
 /* Takes the tensor @id off the frames of the writable @caps. */

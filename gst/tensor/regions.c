@@ -25,12 +25,6 @@ void hv_regions_add_objects(GArray *rows, const GArray *objects, HvRect bounds) 
   }
 }
 
-static HvRect enclose(HvRect a, HvRect b) {
-  int x = MIN(a.x, b.x), y = MIN(a.y, b.y);
-  return (HvRect){x, y, MAX(a.x + a.width, b.x + b.width) - x,
-                  MAX(a.y + a.height, b.y + b.height) - y};
-}
-
 /* Centred on @moving, and then pushed inside @bounds. */
 static HvRect window_around(HvRect moving, HvRect bounds, int width, int height) {
   double scale = MAX(MARGIN * MAX((double)moving.width / width, (double)moving.height / height), 1);
@@ -49,7 +43,7 @@ typedef struct {
 static gboolean absorb(Cluster *clusters, guint *count, HvRect window, HvRect *moving) {
   for (guint i = 0; i < *count; i++) {
     if (hv_rect_clip(window, clusters[i].window).width > 0) {
-      *moving = enclose(*moving, clusters[i].moving);
+      *moving = hv_rect_join(*moving, clusters[i].moving);
       clusters[i] = clusters[--*count];
       return TRUE;
     }

@@ -1,7 +1,7 @@
 /* Follows objects from frame to frame, in the manner of ByteTrack. */
 #pragma once
 
-#include "motion/marks.h"
+#include "results/marks.h"
 #include "results/objects.h"
 
 #define HV_MAX_TRACKED_OBJECTS (2 * HV_MAX_OBJECTS) /* on a frame */

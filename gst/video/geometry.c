@@ -85,6 +85,12 @@ HvRect hv_rect_clip(HvRect rect, HvRect bounds) {
   return (HvRect){x, y, (int)(right - x), (int)(bottom - y)};
 }
 
+HvRect hv_rect_join(HvRect a, HvRect b) {
+  int x = MIN(a.x, b.x), y = MIN(a.y, b.y);
+  return (HvRect){x, y, MAX(a.x + a.width, b.x + b.width) - x,
+                  MAX(a.y + a.height, b.y + b.height) - y};
+}
+
 HvRect hv_rect_within(HvRect roi, HvRect visible) {
   return hv_rect_clip((HvRect){visible.x + roi.x, visible.y + roi.y, roi.width, roi.height},
                       visible);

@@ -32,5 +32,8 @@ HvView hv_placement_view(const HvPlacement *placement);
 /* The part of @rect inside @bounds; all zeros if there is none. */
 HvRect hv_rect_clip(HvRect rect, HvRect bounds);
 
+/* The least that holds both, which lie in a frame. */
+HvRect hv_rect_join(HvRect a, HvRect b);
+
 /* The part of @visible that @roi, which counts from its corner, covers. */
 HvRect hv_rect_within(HvRect roi, HvRect visible);

@@ -16,6 +16,8 @@ static const struct {
     {TENSOR "float32,dims=<0>", 1200, "hipargmax index-type=uint8", {"uint8", "255", "300"}},
     {TENSOR "int8,dims=<(gint64)2147483649>", 1, "hipargmax index-type=int32", {"2147483649"}},
     {TENSOR "float32,dims=<0,3>", 0, "hipargmax", {"empty", "[0,3]"}},
+    {TENSOR "float32,dims=<0>", 0, "hipclassify", {"[0]", "classes"}},
+    {TENSOR "float32,dims=<0>", 0, "hipmultinomial", {"[0]", "classes"}},
     {TENSOR "float32,dims=<2,3>", 23, "hipargmax", {"23 bytes", "24 bytes"}},
     {TENSOR "float32,dims=<2,3>", 12, "hipisinf", {"12 bytes", "24 bytes"}},
     {TENSOR "float32,dims=<2,3>", 48, "hipshape", {"48 bytes", "24 bytes"}},

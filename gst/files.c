@@ -1,4 +1,4 @@
-#include "model/files.h"
+#include "files.h"
 
 #include <errno.h>
 #include <string.h>

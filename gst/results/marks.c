@@ -1,9 +1,10 @@
-#include "motion/marks.h"
+#include "results/marks.h"
 
 #include <gst/video/video.h>
 
-#include "results/objects.h"
+#include "picture.h"
 
+#define SKIPPED_META "GstHipVisionSkippedMeta"
 #define MARKS_META "GstHipVisionMotionMeta"
 
 static GstCustomMeta *find(GstBuffer *frame) {
@@ -38,4 +39,20 @@ GArray *hv_motion_regions(GstBuffer *frame) {
       g_array_append_val(regions, region);
   }
   return regions;
+}
+
+static const GstMetaInfo *skipped_info(void) {
+  static const GstMetaInfo *info;
+  if (g_once_init_enter_pointer(&info))
+    g_once_init_leave_pointer(&info, (gpointer)gst_meta_register_custom_simple(SKIPPED_META));
+  return info;
+}
+
+gboolean hv_is_skipped(GstBuffer *frame) {
+  return gst_buffer_get_meta(frame, skipped_info()->api) != NULL;
+}
+
+void hv_mark_skipped(GstBuffer *frame) {
+  if (!hv_is_skipped(frame))
+    gst_buffer_add_custom_meta(frame, SKIPPED_META);
 }

@@ -1,4 +1,4 @@
-/* Reads a model's files, and remembers each one that was looked for, so as to notice any change. */
+/* Reads users' files. An HvFiles remembers each that was looked for, so as to notice any change. */
 #pragma once
 
 #include <glib.h>

@@ -1,0 +1,16 @@
+/* What an element does to the whole pipeline around it. */
+#pragma once
+
+#include <gst/gst.h>
+
+/* Posts "hipvision: @text" as an information or a warning, once in @element's pipeline. */
+void hv_announce(GstElement *element, GstMessageType type, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* The outermost bin around @object, or else itself. The caller owns the reference. */
+GstObject *hv_top_parent(gpointer object);
+
+/* For a @sink that does not preroll, before it takes the end. GstBin passes that on only if the
+ * last state change that it finished posting was to PLAYING; and the one to PAUSED, from
+ * decodebin's thread, can finish later. */
+void hv_repeat_playing(GstElement *sink);
