@@ -142,10 +142,6 @@ static gboolean decode(HvDecoder *decoder, GstBuffer *buffer, const HvTensor *te
       !(scores = hv_classify_tensor(&self->classify, &decoder->parent.job, self->pool, tensor->data,
                                     reading.args, reading.rows, error)))
     return FALSE;
-  if (reading.rows == 0) { /* then there is no memory to map */
-    report(self, buffer, tensor, &reading);
-    return TRUE;
-  }
   if (!hv_buffer_map(scores, &map, GST_MAP_READ, error))
     return FALSE;
   reading.args.to = (HvScore *)map.data;

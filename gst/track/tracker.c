@@ -206,7 +206,9 @@ static void match(HvTracker *tracker, const GArray *objects, const Round *round,
     if (taken[o] || (score_of(object) >= tracker->threshold) != round->confident)
       continue;
     Box box = box_of(object->box);
-    for (guint i = 0, n = hv_sieve_find(sieve, span_of(box), near); i < n; i++) {
+    guint n_near = hv_sieve_find(sieve, span_of(box), near);
+    g_assert(n_near <= count);
+    for (guint i = 0; i < n_near; i++) {
       HvEdge edge = {near[i], weigh(&candidates[near[i]], object, box, round)};
       if (edge.weight > 0)
         g_array_append_val(edges, edge);
