@@ -52,12 +52,10 @@ static GstBuffer *stage(GstAllocator *pool, const void *data, gsize size, gsize 
   gst_buffer_set_size(buffer, (gssize)size);
   GstMemory *memory = gst_buffer_peek_memory(buffer, 0);
   GstMapInfo map;
-  if (!gst_memory_map(memory, &map, GST_MAP_WRITE)) {
-    hv_memory_explain(memory, error);
+  if (!hv_memory_map(memory, &map, GST_MAP_WRITE, error))
     return NULL;
-  }
   memcpy(map.data, data, size);
-  gst_memory_unmap(memory, &map);
+  hv_unmap(&map);
   return g_steal_pointer(&buffer);
 }
 
