@@ -17,6 +17,8 @@ typedef struct {
   GArray *thresholds;      /* a double for each of those */
   HvVocabulary vocabulary; /* that keep was looked up in. Written under the object lock */
   GstPadQueryFunction base_query;
+  double iou;
+  gboolean asks_suppression;
 } GstHipDetect;
 
 HV_DEFINE_ELEMENT(GstHipDetect, gst_hip_detect, hipdetect, HvDecoderClass, hv_decoder_get_type())
@@ -79,10 +81,10 @@ static gboolean prepare(HvDecoder *decoder, GstCaps *caps, GError **error) {
   HvDetectHints *hints = &self->hints;
   HvDetect *detect = &self->detect;
   const HvShape *shape = &decoder->in.port.shape;
-  double threshold, iou;
+  double threshold;
   hints->activation = decoder->activation;
   g_object_get(self, "format", &hints->format, "cells", &hints->cells, "image-width", &hints->width,
-               "image-height", &hints->height, "threshold", &threshold, "iou", &iou, NULL);
+               "image-height", &hints->height, "threshold", &threshold, "iou", &self->iou, NULL);
   if (!hints->width != !hints->height)
     return hv_fail(error, HV_ERROR_SETTINGS, "Set both image-width and image-height, or neither");
   if (!read_choice(self, threshold, error) || !link_tensors(self, caps, error) ||
@@ -90,8 +92,8 @@ static gboolean prepare(HvDecoder *decoder, GstCaps *caps, GError **error) {
       !hv_detect_init(detect, decoder->parent.device, shape, error))
     return FALSE;
   detect->threshold = (float)threshold;
-  detect->iou = (float)iou;
   g_object_get(self, "class-agnostic", &detect->any_class, "max-objects", &detect->most, NULL);
+  self->asks_suppression = detect->any_class || hv_property_is_set(self, "iou");
   return TRUE;
 }
 
@@ -175,6 +177,9 @@ static gboolean decode(HvDecoder *decoder, GstBuffer *buffer, const HvTensor *te
                        labels, error) ||
       !choose_classes(self, labels, &reading.args, error))
     return FALSE;
+  /* DETR is trained to give each object once, so those that overlap are true. */
+  gboolean suppresses = reading.args.format != HV_DETECT_DETR || self->asks_suppression;
+  self->detect.iou = suppresses ? (float)self->iou : 1;
 
   g_autofree HvWayBack *ways = g_new(HvWayBack, reading.rows);
   for (int row = 0; row < reading.rows; row++)

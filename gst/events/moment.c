@@ -3,6 +3,7 @@
 #include "pipeline.h"
 
 #define NTP_AT_1970 (G_GUINT64_CONSTANT(2208988800) * GST_SECOND)
+#define YEAR_2010 (G_GUINT64_CONSTANT(1262304000) * GST_SECOND)
 
 HvMoment hv_moment_by_clock_of(HvMoment moment, const HvMoment *other) {
   if (moment.is_cameras == other->is_cameras || !GST_CLOCK_TIME_IS_VALID(moment.pts) ||
@@ -21,10 +22,9 @@ HvMoment hv_moment_of(GstBuffer *frame, const HvMoment *before, gboolean trust_c
     const GstStructure *clock = gst_caps_get_structure(stamp->reference, 0);
     gboolean is_ntp = gst_structure_has_name(clock, "timestamp/x-ntp");
     GstClockTime epoch = is_ntp ? NTP_AT_1970 : 0;
-    /* A camera that does not know the date counts from when it was switched on. */
+    /* A camera that does not know the date counts from 0, from 1970 or from 2000. */
     if ((is_ntp || gst_structure_has_name(clock, "timestamp/x-unix")) &&
-        GST_CLOCK_TIME_IS_VALID(stamp->timestamp) &&
-        stamp->timestamp > epoch + GST_SECOND * 86400 * 365 * 30)
+        GST_CLOCK_TIME_IS_VALID(stamp->timestamp) && stamp->timestamp > epoch + YEAR_2010)
       return (HvMoment){GST_BUFFER_PTS(frame), (gint64)((stamp->timestamp - epoch) / 1000), TRUE};
   }
   HvMoment now = {GST_BUFFER_PTS(frame), g_get_real_time(), FALSE};

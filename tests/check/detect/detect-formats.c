@@ -40,6 +40,11 @@ static const struct {
     {"format=yolov8 activation=sigmoid", "<1,1,6>", "30 20 20 10 | -1 0", "1=0.50@20,15-40,25"},
     {"format=yolox cells=decoded", "<1,1,7>", "30 20 20 10 | 0.5 | 0.1 0.8", "1=0.40@20,15-40,25"},
     {"format=detr " SIZED, "<1,1,6>", "0.5 0.25 0.25 0.5 | 0.1 0.8", "1=0.80@75,0-125,50"},
+    /* DETR's objects suppress each other only on request. */
+    {"format=detr " SIZED, "<1,2,5>", "0.5 0.25 0.25 0.5 0.8 | 0.5 0.25 0.2 0.5 0.7",
+     "0=0.80@75,0-125,50 0=0.70@80,0-120,50"},
+    {"format=detr iou=0.45 " SIZED, "<1,2,5>", "0.5 0.25 0.25 0.5 0.8 | 0.5 0.25 0.2 0.5 0.7",
+     "0=0.80@75,0-125,50"},
 };
 
 GST_START_TEST(small_tensors_give_their_objects)

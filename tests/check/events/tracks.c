@@ -195,7 +195,7 @@ GST_START_TEST(the_time_is_the_cameras_if_it_knows_the_date)
                         "'2020-01-01T00:00:02.000Z'|");
   feed_start(feed); /* another segment */
   feed_push(feed, stamped("", "timestamp/x-ntp", 500 * GST_SECOND), 2);
-  feed_push(feed, stamped("", "timestamp/x-ntp", NTP_AT_1970 + 500 * GST_SECOND), 3);
+  feed_push(feed, stamped("", "timestamp/x-ntp", NTP_AT_1970 + 950000000 * GST_SECOND), 3);
   feed_push(feed, stamped("", "timestamp/x-other", NEW_YEAR_2020), 4);
   feed_stop(feed);
   g_object_set(feed->sink, "camera-time", FALSE, NULL);
