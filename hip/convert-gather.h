@@ -20,8 +20,7 @@ HV_FN HvPlanes column_at(const HvPlanes *planes, int grid, int x) {
   return column;
 }
 
-/* The bytes in which the components on the last grid lie side by side, if one load can take them.
- */
+/* The bytes in which the components on the last grid lie side by side, if one load takes them. */
 HV_FN int word_size(void) {
   const HvFormat format = FORMAT;
   int size = format.step[1] * format.sample_size;

@@ -109,8 +109,7 @@ HV_FN void fill_tile(Column *tile, int base, const HvConvertArgs *args, const Hv
   }
 }
 
-/* The second pass, for the components on one grid. @shift leads from a plane's samples to the tile.
- */
+/* The second pass, for the components on one grid. @shift leads from a plane to the tile. */
 HV_FN void sum_across(const Column *tile, const int *shift, const HvFormat *format, int grid,
                       const HvAxis *axis, int x, Column *sums) {
   HvTaps taps = hv_taps(axis, 1, x);

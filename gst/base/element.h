@@ -70,8 +70,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HvElement, gst_object_unref)
 #define HV_ELEMENT(object) ((HvElement *)(object))
 #define HV_ELEMENT_CLASS(klass) ((HvElementClass *)(klass))
 
-/* Sets the metadata and adds the pads. An element that does not take @payloads takes frames only.
- */
+/* Sets the metadata and adds the pads. Without @payloads, the element takes frames only. */
 void hv_element_class_describe(gpointer klass, const char *name, const char *category,
                                const char *description, gboolean payloads);
 
@@ -94,7 +93,6 @@ void hv_element_post_error(GstElement *element, GError *error);
 
 void hv_element_set_latency(HvElement *self, GstClockTime latency);
 
-/* The property invalid-rows, and a warning, "N rows @what", each time that the count has doubled.
- */
+/* The property invalid-rows, and a warning, "N rows @what", whenever the count has doubled. */
 void hv_element_class_count_invalid_rows(gpointer klass);
 void hv_element_add_invalid_rows(HvElement *self, guint64 count, const char *what);

@@ -31,8 +31,7 @@ static HvShape batch_of(const HvShape *row, guint size) {
   return shape;
 }
 
-/* With every dimension known, the runtime folds the arithmetic on shapes, which runs on the host.
- */
+/* With every dimension known, the runtime folds the host's arithmetic on shapes. */
 static OrtStatus *fix_dims(const Plan *plan, OrtSessionOptions *options, const HvShape *shape) {
   char *const *names = plan->spec->model->input.dim_names;
   OrtStatus *status = NULL;

@@ -113,8 +113,7 @@ typedef struct {
   int start, length;
 } Stretch;
 
-/* For a grid with one sample in 2^@shift pixels, @cosited with the first of them or between them.
- */
+/* For a grid with one sample in 2^@shift pixels, @cosited with the first or between them. */
 static HvAxis plan_axis(const HvConvert *convert, Stretch region, Stretch picture, int outputs,
                         gboolean reversed, guint shift, gboolean cosited) {
   const gint64 one = G_GINT64_CONSTANT(1) << 32;
@@ -123,8 +122,7 @@ static HvAxis plan_axis(const HvConvert *convert, Stretch region, Stretch pictur
   double widening = convert->kind.antialias ? MAX(scale / (1 << shift), 1) : 1;
 
   /* From the picture's edge, in pixels. A position that is exactly on the border between two pixels
-   * belongs to the second of the upright picture, as in Pillow and OpenCV: so all rounds that way.
-   */
+   * belongs to the second of the upright picture, as in Pillow and OpenCV: all rounds that way. */
   gboolean mirrored = nearest && reversed;
   double (*onward)(double) = mirrored ? floor : ceil;
   double first = nearest && !convert->like_pillow ? mirrored : 0.5;
