@@ -20,6 +20,8 @@ endif
 # The loops for all the types take long to compile with variables tracked, and minutes when they are
 # both instrumented and fully optimised.
 loop_args = get_option('debug') ? ['-g1'] : []
+# A short loop that straddles a cache line runs up to a half slower.
+loop_args += cc.get_supported_arguments('-falign-loops=64')
 loop_args += get_option('b_sanitize') in ['', 'none'] ? [] : ['-O1']
 cpu_levels = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
