@@ -136,7 +136,27 @@ static gboolean drop_shared(int *count) {
   return seen > 1;
 }
 
+/* Whoever finds that it is the only owner comes after those that have let go. */
+gboolean(gst_mini_object_is_writable)(const GstMiniObject *object) {
+  return REAL(gst_mini_object_is_writable)(object) && acquired((gpointer)&object->refcount);
+}
+
+GstMiniObject *(gst_mini_object_make_writable)(GstMiniObject * object) {
+  object = REAL(gst_mini_object_make_writable)(object);
+  __tsan_acquire(&object->refcount);
+  return object;
+}
+
+/* GStreamer may drop the caller's reference to an event without coming here. */
+gboolean(gst_pad_event_default)(GstPad *pad, GstObject *parent, GstEvent *event) {
+  __tsan_release(&event->mini_object.refcount);
+  return REAL(gst_pad_event_default)(pad, parent, event);
+}
+
 void(gst_mini_object_unref)(GstMiniObject *object) {
+  /* GStreamer lets go of a buffer's memory without coming here. */
+  for (guint i = 0; GST_IS_BUFFER(object) && i < gst_buffer_n_memory(GST_BUFFER(object)); i++)
+    __tsan_release(&gst_buffer_peek_memory(GST_BUFFER(object), i)->mini_object.refcount);
   if (!drop_shared(&object->refcount))
     REAL(gst_mini_object_unref)(object);
 }
