@@ -2,7 +2,6 @@
 #include "elements.h"
 
 #include "base/decoder.h"
-#include "base/operator.h"
 #include "inference/wish.h"
 #include "ops/classify-op.h"
 #include "results/classes.h"

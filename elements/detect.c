@@ -16,7 +16,6 @@ typedef struct {
   GStrv keep;              /* or NULL, for all */
   GArray *thresholds;      /* a double for each of those */
   HvVocabulary vocabulary; /* that keep was looked up in. Written under the object lock */
-  GstPadQueryFunction base_query;
   double iou;
   gboolean asks_suppression;
 } GstHipDetect;
@@ -209,22 +208,13 @@ static gboolean decode(HvDecoder *decoder, GstBuffer *buffer, const HvTensor *te
   return TRUE;
 }
 
-static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query) {
-  GST_OBJECT_LOCK(parent);
-  hv_vocabularies_add(query, &SELF(parent)->vocabulary);
-  GST_OBJECT_UNLOCK(parent);
-  return SELF(parent)->base_query(pad, parent, query);
-}
-
-static void constructed(GObject *object) {
-  G_OBJECT_CLASS(gst_hip_detect_parent_class)->constructed(object);
-  GstPad *pad = HV_ELEMENT(object)->srcpad;
-  SELF(object)->base_query = GST_PAD_QUERYFUNC(pad);
-  gst_pad_set_query_function(pad, src_query);
+static void upstream_query(HvElement *element, GstQuery *query) {
+  GST_OBJECT_AUTO_LOCK(element, locker);
+  hv_vocabularies_add(query, &SELF(element)->vocabulary);
 }
 
 static void gst_hip_detect_class_init(HvDecoderClass *klass) {
-  G_OBJECT_CLASS(klass)->constructed = constructed;
+  klass->parent.upstream_query = upstream_query;
   klass->prepare = prepare;
   klass->decode = decode;
   klass->release = release;

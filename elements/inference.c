@@ -2,7 +2,7 @@
  * the shared session, and a task on the source pad pushes the results in order. */
 #include "elements.h"
 
-#include "base/operator.h"
+#include "base/element.h"
 #include "inference/ports.h"
 #include "inference/wish.h"
 #include "pipeline.h"

@@ -23,10 +23,6 @@ HV_DEFINE_ELEMENT(GstHipMotion, gst_hip_motion, hipmotion, HvElementClass, hv_el
 
 #define SELF(element) ((GstHipMotion *)(element))
 
-static GstCaps *sink_caps(G_GNUC_UNUSED HvElement *element, GstCaps *downstream) {
-  return hv_frame_caps_for(downstream, TRUE);
-}
-
 static gboolean load_mask(GstHipMotion *self, const char *path, GError **error) {
   if (g_strcmp0(path, self->mask_path) == 0)
     return TRUE;
@@ -98,7 +94,6 @@ static void stop(HvElement *element) {
 }
 
 static void gst_hip_motion_class_init(HvElementClass *klass) {
-  klass->sink_caps = sink_caps;
   klass->configure = configure;
   klass->process = process;
   klass->cut = cut;

@@ -22,10 +22,6 @@ G_DEFINE_FLAGS_TYPE(HvDrawFlags, hv_draw_flags, G_DEFINE_ENUM_VALUE(HV_DRAW_BOXE
                     G_DEFINE_ENUM_VALUE(HV_DRAW_CLASSES, "classes"),
                     G_DEFINE_ENUM_VALUE(HV_DRAW_MASKS, "masks"))
 
-static GstCaps *sink_caps(G_GNUC_UNUSED HvElement *element, GstCaps *downstream) {
-  return hv_frame_caps_for(downstream, TRUE);
-}
-
 static void stop(HvElement *element) {
   g_clear_pointer(&SELF(element)->style.lettering, hv_lettering_free);
   g_clear_pointer(&SELF(element)->painter, hv_painter_free);
@@ -118,7 +114,6 @@ static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **err
 }
 
 static void gst_hip_overlay_class_init(HvElementClass *klass) {
-  klass->sink_caps = sink_caps;
   klass->configure = configure;
   klass->process = process;
   klass->start = read_style;

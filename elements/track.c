@@ -16,10 +16,6 @@ HV_DEFINE_ELEMENT(GstHipTrack, gst_hip_track, hiptrack, HvElementClass, hv_eleme
 
 #define SELF(element) ((GstHipTrack *)(element))
 
-static GstCaps *sink_caps(G_GNUC_UNUSED HvElement *element, GstCaps *downstream) {
-  return hv_frame_caps_for(downstream, TRUE);
-}
-
 static GstCaps *configure(HvElement *element, GstCaps *caps, G_GNUC_UNUSED GstCaps *downstream,
                           G_GNUC_UNUSED GError **error) {
   GstHipTrack *self = SELF(element);
@@ -71,7 +67,6 @@ static void finalize(GObject *object) {
 
 static void gst_hip_track_class_init(HvElementClass *klass) {
   G_OBJECT_CLASS(klass)->finalize = finalize;
-  klass->sink_caps = sink_caps;
   klass->configure = configure;
   klass->process = process;
   klass->cut = cut;

@@ -1,7 +1,5 @@
 #include "base/decoder.h"
 
-#include "base/operator.h"
-
 G_DEFINE_ABSTRACT_TYPE(HvDecoder, hv_decoder, hv_element_get_type())
 
 #define SELF(element) ((HvDecoder *)(element))

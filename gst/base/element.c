@@ -182,6 +182,8 @@ static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query) {
   HvElement *self = HV_ELEMENT(parent);
   if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && hv_context_answer(&self->context, query))
     return TRUE;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM && CLASS(self)->upstream_query)
+    CLASS(self)->upstream_query(self, query);
   if (!gst_pad_query_default(pad, parent, query))
     return FALSE;
   if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
@@ -202,6 +204,22 @@ void hv_element_set_latency(HvElement *self, GstClockTime latency) {
   GST_OBJECT_UNLOCK(self);
   if (changed)
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
+}
+
+void hv_element_class_choose_tensor(gpointer klass) {
+  hv_properties_install(
+      klass,
+      g_param_spec_string("tensor", "Tensor",
+                          "The id of the tensor to read, where a frame has several", NULL,
+                          HV_PARAM_PLAYING),
+      NULL);
+}
+
+gboolean hv_element_link_tensor(HvElement *self, const GstCaps *caps, HvTensorLink *link,
+                                GError **error) {
+  g_autofree char *id = NULL;
+  g_object_get(self, "tensor", &id, NULL);
+  return hv_tensor_link_init(link, caps, id, error);
 }
 
 void hv_element_class_count_invalid_rows(gpointer klass) {
@@ -307,7 +325,12 @@ void hv_element_class_describe(gpointer klass, const char *name, const char *cat
       klass, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, both));
 }
 
+static GstCaps *sink_caps(G_GNUC_UNUSED HvElement *self, GstCaps *downstream) {
+  return hv_frame_caps_for(downstream, TRUE);
+}
+
 static void hv_element_class_init(HvElementClass *klass) {
+  klass->sink_caps = sink_caps;
   G_OBJECT_CLASS(klass)->constructed = constructed;
   G_OBJECT_CLASS(klass)->finalize = finalize;
   G_OBJECT_CLASS(klass)->notify = notify;

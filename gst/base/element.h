@@ -31,11 +31,12 @@ typedef struct {
   GstClockTime latency; /* under the object lock */
 } HvElement;
 
-/* A function that fails sets its error, which the base posts. Only the first three are needed. */
+/* A function that fails sets its error, which the base posts. configure and process are needed. */
 typedef struct {
   GstElementClass parent;
 
-  /* What may come in, the preferred first, given what @downstream takes. Any thread may call. */
+  /* What may come in, the preferred first, given what @downstream takes. Any thread may call.
+   * By default it is the frames that downstream takes. */
   GstCaps *(*sink_caps)(HvElement *self, GstCaps *downstream);
 
   /* Prepares for @caps and the properties, whenever either or downstream has changed. Returns the
@@ -62,6 +63,9 @@ typedef struct {
 
   /* Sees what hiptensorconvert asks of models. Without it, the question goes no further. */
   gboolean (*custom_query)(HvElement *self, GstQuery *query);
+
+  /* Sees each custom query on its way upstream. Any thread may call. */
+  void (*upstream_query)(HvElement *self, GstQuery *query);
 } HvElementClass;
 
 GType hv_element_get_type(void);
@@ -92,6 +96,11 @@ GstFlowReturn hv_element_refuse(GstBuffer *buffer);
 void hv_element_post_error(GstElement *element, GError *error);
 
 void hv_element_set_latency(HvElement *self, GstClockTime latency);
+
+/* The property "tensor", and the link to the tensor that it names, for any reader of tensors. */
+void hv_element_class_choose_tensor(gpointer klass);
+gboolean hv_element_link_tensor(HvElement *self, const GstCaps *caps, HvTensorLink *link,
+                                GError **error);
 
 /* The property invalid-rows, and a warning, "N rows @what", whenever the count has doubled. */
 void hv_element_class_count_invalid_rows(gpointer klass);

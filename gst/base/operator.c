@@ -4,22 +4,6 @@ G_DEFINE_ABSTRACT_TYPE(HvOperator, hv_operator, hv_element_get_type())
 
 #define CLASS(self) HV_OPERATOR_CLASS(G_OBJECT_GET_CLASS(self))
 
-void hv_element_class_choose_tensor(gpointer klass) {
-  hv_properties_install(
-      klass,
-      g_param_spec_string("tensor", "Tensor",
-                          "The id of the tensor to read, where a frame has several", NULL,
-                          HV_PARAM_PLAYING),
-      NULL);
-}
-
-gboolean hv_element_link_tensor(HvElement *self, const GstCaps *caps, HvTensorLink *link,
-                                GError **error) {
-  g_autofree char *id = NULL;
-  g_object_get(self, "tensor", &id, NULL);
-  return hv_tensor_link_init(link, caps, id, error);
-}
-
 static GstCaps *sink_caps(G_GNUC_UNUSED HvElement *element, GstCaps *downstream) {
   return hv_caps_either_way(downstream, hv_frame_caps_for(downstream, FALSE),
                             gst_caps_new_empty_simple(HV_TENSOR_CAPS), FALSE);

@@ -40,8 +40,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HvOperator, gst_object_unref)
 
 #define HV_OPERATOR(object) ((HvOperator *)(object))
 #define HV_OPERATOR_CLASS(klass) ((HvOperatorClass *)(klass))
-
-/* The property "tensor", and the link to the tensor that it names, for any reader of tensors. */
-void hv_element_class_choose_tensor(gpointer klass);
-gboolean hv_element_link_tensor(HvElement *self, const GstCaps *caps, HvTensorLink *link,
-                                GError **error);
