@@ -4,6 +4,7 @@
 #include "base/operator.h"
 #include "ops/counter.h"
 #include "ops/isinf-op.h"
+#include "pipeline.h"
 
 typedef struct {
   HvOperator parent;
@@ -54,11 +55,9 @@ static gboolean finish(HvOperator *op, GstBuffer *buffer, GError **error) {
   if (!hv_counter_read(&SELF(op)->found, &count, error))
     return FALSE;
   if (count > 0)
-    gst_element_post_message(
-        GST_ELEMENT(op),
-        gst_message_new_element(GST_OBJECT(op),
-                                gst_structure_new("hipisinf", "count", G_TYPE_UINT64, count, "pts",
-                                                  G_TYPE_UINT64, GST_BUFFER_PTS(buffer), NULL)));
+    hv_post_result(GST_ELEMENT(op),
+                   gst_structure_new("hipisinf", "count", G_TYPE_UINT64, count, "pts",
+                                     G_TYPE_UINT64, GST_BUFFER_PTS(buffer), NULL));
   return TRUE;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/element.h"
 #include "motion/watcher.h"
+#include "pipeline.h"
 #include "results/marks.h"
 #include "results/objects.h"
 
@@ -51,10 +52,9 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, G_GNUC_UNUSED GstCa
 }
 
 static void post_scene_change(HvElement *element, GstBuffer *frame) {
-  GstStructure *change = gst_structure_new("hipmotion-scene-change", "pts", G_TYPE_UINT64,
-                                           GST_BUFFER_PTS(frame), NULL);
-  gst_element_post_message(GST_ELEMENT(element),
-                           gst_message_new_element(GST_OBJECT(element), change));
+  hv_post_result(GST_ELEMENT(element),
+                 gst_structure_new("hipmotion-scene-change", "pts", G_TYPE_UINT64,
+                                   GST_BUFFER_PTS(frame), NULL));
 }
 
 static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **error) {

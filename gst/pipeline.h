@@ -7,6 +7,10 @@
 void hv_announce(GstElement *element, GstMessageType type, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/* Posts @result, which it takes, as an element message; unless so many have piled up, for so long,
+ * that nobody reads the bus. For the streaming thread. */
+void hv_post_result(GstElement *element, GstStructure *result);
+
 /* The outermost bin around @object, or else itself. The caller owns the reference. */
 GstObject *hv_top_parent(gpointer object);
 

@@ -249,6 +249,48 @@ GST_START_TEST(a_missing_or_empty_label_file_stops_the_start)
 }
 GST_END_TEST
 
+static void classify_rows(GstHarness *harness, guint rows) {
+  gsize size = rows * 2 * sizeof(float);
+  gst_buffer_unref(pass_buffer(harness, gst_buffer_new_wrapped(g_malloc0(size), size)));
+}
+
+/* The rows come in two parts with a pause between, after which the bus is read. */
+GST_START_TEST(only_a_bus_that_nobody_reads_gets_no_more_messages)
+{
+  static const struct {
+    guint before, seconds, after, posted;
+    gboolean takes_one;
+  } cases[] = {{10050, 59, 50, 10100, FALSE},
+               {50, 3600, 50, 100, FALSE},
+               {10050, 60, 50, 10050, FALSE},
+               {50, 60, 10050, 10000, FALSE},
+               {10050, 60, 50, 10100, TRUE}};
+  g_autoptr(GstClock) clock = gst_test_clock_new();
+  gst_system_clock_set_default(clock);
+  GstHarness *harness = harness_new("hipclassify backend=cpu");
+  GstBus *bus = harness_bus(harness);
+  send_caps(harness, tensor_caps("float32 <0,2>"));
+  classify_rows(harness, cases[__i__].before);
+  gst_test_clock_advance_time(GST_TEST_CLOCK(clock), cases[__i__].seconds * GST_SECOND);
+  if (cases[__i__].takes_one)
+    gst_message_unref(gst_bus_pop_filtered(bus, GST_MESSAGE_STATE_CHANGED));
+  classify_rows(harness, cases[__i__].after);
+
+  guint posted = 0, warnings = 0;
+  for (GstMessage *message; (message = gst_bus_pop(bus)); gst_message_unref(message)) {
+    posted += gst_message_has_name(message, "hipclassify");
+    warnings += GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING;
+  }
+  assert_equals_int(posted, cases[__i__].posted);
+  assert_equals_int(warnings, posted < cases[__i__].before + cases[__i__].after);
+  classify_rows(harness, 1);
+  g_autoptr(GstMessage) resumed = gst_bus_pop_filtered(bus, GST_MESSAGE_ELEMENT);
+  fail_unless(resumed);
+  harness_free(harness);
+  gst_system_clock_set_default(NULL);
+}
+GST_END_TEST
+
 static void add_tests(TCase *tests) {
   use_scratch_folder(tests);
   tcase_add_loop_test(tests, known_rows, 0, 15);
@@ -260,6 +302,7 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, real_label_files, 0, 7);
   tcase_add_loop_test(tests, a_label_count_that_does_not_fit_is_an_error, 0, 2);
   tcase_add_loop_test(tests, a_missing_or_empty_label_file_stops_the_start, 0, 2);
+  tcase_add_loop_test(tests, only_a_bus_that_nobody_reads_gets_no_more_messages, 0, 5);
 }
 
 TEST_MAIN("classify", add_tests)
