@@ -2,6 +2,7 @@
  * a tensor it edits the tensor, so that a pipeline means the same however its tensors travel. */
 #include "elements.h"
 
+#include "base/level-properties.h"
 #include "base/operator.h"
 #include "inference/wish.h"
 #include "ops/brightness-op.h"

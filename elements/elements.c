@@ -2,7 +2,7 @@
 
 #include <gst/hipvision/hipvision.h>
 
-#include "inference/status.h"
+#include "status.h"
 
 /* Every element registers with no GPU too: what there is, is only looked at when one starts. */
 gboolean gst_hip_vision_register(GstPlugin *plugin) {

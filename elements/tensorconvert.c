@@ -2,6 +2,7 @@
 #include "elements.h"
 
 #include "base/element.h"
+#include "base/level-properties.h"
 #include "base/negotiation.h"
 #include "base/preprocess-properties.h"
 #include "detect/choice.h"

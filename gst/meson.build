@@ -1,5 +1,5 @@
 # Each folder adds its files to one of these. The second is built with cpu_args.
-library_sources = files('error.c', 'files.c', 'pipeline.c')
+library_sources = files('error.c', 'files.c', 'pipeline.c', 'status.c')
 vectorised_sources = []
 foreach folder : ['base', 'detect', 'device', 'events', 'inference', 'model', 'motion', 'ops',
                   'overlay', 'results', 'tensor', 'track', 'video']

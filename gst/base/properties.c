@@ -1,8 +1,9 @@
 #include "base/properties.h"
 
+#include <math.h>
+
 #include "error.h"
 
-#define MAX_COORDINATE (1 << 24)
 #define MAX_LIST_ENTRIES 65536
 
 G_DEFINE_QUARK(hv_property_values, hv_values)
@@ -12,7 +13,7 @@ static void free_value(gpointer value) {
   g_free(value);
 }
 
-static const GValue *find_value(gpointer object, const char *name) {
+const GValue *hv_property_peek(gpointer object, const char *name) {
   GHashTable *values = g_object_get_qdata(object, hv_values_quark());
   return values ? g_hash_table_lookup(values, name) : NULL;
 }
@@ -36,7 +37,7 @@ static void set_property(GObject *object, G_GNUC_UNUSED guint id, const GValue *
 
 static void get_property(GObject *object, G_GNUC_UNUSED guint id, GValue *value, GParamSpec *spec) {
   GST_OBJECT_AUTO_LOCK(object, locker);
-  g_value_copy(find_value(object, spec->name) ?: g_param_spec_get_default_value(spec), value);
+  g_value_copy(hv_property_peek(object, spec->name) ?: g_param_spec_get_default_value(spec), value);
 }
 
 void hv_properties_install(gpointer klass, ...) {
@@ -51,7 +52,7 @@ void hv_properties_install(gpointer klass, ...) {
 
 gboolean hv_property_is_set(gpointer object, const char *name) {
   GST_OBJECT_AUTO_LOCK(object, locker);
-  return find_value(object, name) != NULL;
+  return hv_property_peek(object, name) != NULL;
 }
 
 /* The caller unsets @list, even if it is refused as too long. */
@@ -110,70 +111,4 @@ GArray *hv_property_get_numbers(gpointer object, const char *name, GError **erro
   g_autofree char *text = gst_value_serialize(&value);
   hv_fail(error, HV_ERROR_SETTINGS, "%s must hold finite numbers, but is %s", name, text);
   return NULL;
-}
-
-typedef enum { ROI_XYWH, ROI_LTRB } HvRoiFormat;
-G_DEFINE_ENUM_TYPE(HvRoiFormat, hv_roi_format, G_DEFINE_ENUM_VALUE(ROI_XYWH, "xywh"),
-                   G_DEFINE_ENUM_VALUE(ROI_LTRB, "ltrb"))
-
-void hv_property_get_levels(gpointer object, float *alpha, float *beta) {
-  GST_OBJECT_AUTO_LOCK(object, locker);
-  const GValue *factor = find_value(object, "alpha"), *offset = find_value(object, "beta");
-  *alpha = factor ? (float)g_value_get_double(factor) : 1;
-  *beta = offset ? (float)g_value_get_double(offset) : 0;
-}
-
-void hv_properties_install_levels(gpointer klass) {
-  hv_properties_install(
-      klass,
-      g_param_spec_double("alpha", "Alpha", "The factor in alpha * v + beta", -1000, 1000, 1,
-                          HV_PARAM_PLAYING | GST_PARAM_CONTROLLABLE),
-      g_param_spec_double("beta", "Beta", "The offset in alpha * v + beta, on the scale of 0..255",
-                          -100000, 100000, 0, HV_PARAM_PLAYING | GST_PARAM_CONTROLLABLE),
-      hv_param_spec_numbers("roi", "Region",
-                            "The region to work on, as four numbers; or empty for all"),
-      g_param_spec_enum("roi-format", "Region format",
-                        "Regions are x, y, width and height, or their inclusive corners",
-                        hv_roi_format_get_type(), ROI_XYWH, HV_PARAM_PLAYING),
-      NULL);
-}
-
-GArray *hv_property_get_regions(gpointer object, const char *name, GError **error) {
-  g_autoptr(GArray) numbers = hv_property_get_numbers(object, name, error);
-  if (!numbers)
-    return NULL;
-  if (numbers->len % 4 != 0) {
-    hv_fail(error, HV_ERROR_SETTINGS, "%s has %u numbers, but a region takes 4", name,
-            numbers->len);
-    return NULL;
-  }
-  HvRoiFormat format;
-  g_object_get(object, "roi-format", &format, NULL);
-  g_autoptr(GArray) regions = g_array_new(FALSE, FALSE, sizeof(HvRect));
-  for (guint i = 0; i < numbers->len; i += 4) {
-    const double *n = &g_array_index(numbers, double, i);
-    double width = format == ROI_LTRB ? n[2] - n[0] + 1 : n[2];
-    double height = format == ROI_LTRB ? n[3] - n[1] + 1 : n[3];
-    gboolean whole = TRUE;
-    for (int k = 0; k < 4; k++)
-      whole &= n[k] == rint(n[k]) && fabs(n[k]) <= MAX_COORDINATE;
-    if (!whole || width < 0 || height < 0) {
-      hv_fail(error, HV_ERROR_SETTINGS, "The region <%g,%g,%g,%g> in %s %s", n[0], n[1], n[2], n[3],
-              name, whole ? "has a negative size" : "must be whole pixels, up to 2^24");
-      return NULL;
-    }
-    HvRect region = {(int)n[0], (int)n[1], (int)width, (int)height};
-    g_array_append_val(regions, region);
-  }
-  return g_steal_pointer(&regions);
-}
-
-gboolean hv_property_get_roi(gpointer object, HvRect *roi, GError **error) {
-  g_autoptr(GArray) regions = hv_property_get_regions(object, "roi", error);
-  if (!regions)
-    return FALSE;
-  *roi = regions->len ? g_array_index(regions, HvRect, 0)
-                      : (HvRect){0, 0, MAX_COORDINATE, MAX_COORDINATE};
-  return regions->len <= 1 ||
-         hv_fail(error, HV_ERROR_SETTINGS, "roi takes one region, but has %u", regions->len);
 }

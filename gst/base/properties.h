@@ -4,8 +4,6 @@
 
 #include <gst/gst.h>
 
-#include "picture.h"
-
 #define HV_PARAM_PLAYING (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
 #define HV_PARAM_READY (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
 #define HV_PARAM_READ_ONLY (G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)
@@ -15,6 +13,9 @@ void hv_properties_install(gpointer klass, ...) G_GNUC_NULL_TERMINATED;
 
 /* Sets a property that is read-only for users. */
 void hv_property_store(gpointer object, const char *name, const GValue *value);
+
+/* With the object's lock held: what has been set, or NULL. */
+const GValue *hv_property_peek(gpointer object, const char *name);
 
 /* Whether the user has set the property, if only to its default. */
 gboolean hv_property_is_set(gpointer object, const char *name);
@@ -28,15 +29,3 @@ GParamSpec *hv_param_spec_numbers(const char *name, const char *nick, const char
 
 /* All its numbers in a row, as finite doubles. */
 GArray *hv_property_get_numbers(gpointer object, const char *name, GError **error);
-
-/* alpha, beta, roi and roi-format, which two elements share. */
-void hv_properties_install_levels(gpointer klass);
-
-/* For each frame, where g_object_get() would take a fifth of the host's time. */
-void hv_property_get_levels(gpointer object, float *alpha, float *beta);
-
-/* The regions in the property @name, as HvRect, read as roi-format says. */
-GArray *hv_property_get_regions(gpointer object, const char *name, GError **error);
-
-/* The property roi, relative to a picture's corner; all of any picture if it is not set. */
-gboolean hv_property_get_roi(gpointer object, HvRect *roi, GError **error);

@@ -45,6 +45,17 @@ HvDevice *hv_device_get(GstHipVendor vendor, int id, GError **error);
 /* Makes @device the calling thread's, as every call to its runtime needs. */
 gboolean hv_device_enter(const HvDevice *device, GError **error);
 
+/* Enters @device, which may be NULL, on an application's thread, and at the end gives that thread
+ * back the device that it had. */
+typedef struct {
+  const HvDevice *device;
+  int previous;
+} HvVisit;
+
+HvVisit hv_visit_begin(const HvDevice *device);
+void hv_visit_end(HvVisit *visit);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HvVisit, hv_visit_end)
+
 /* Turns a runtime's result into an error: "NVIDIA H100 could not @action: reason". */
 gboolean hv_device_check(const HvDevice *device, hipError_t code, const char *action,
                          GError **error);

@@ -4,7 +4,9 @@ library_sources += files(
   'device.c',
   'job.c',
   'kernel.c',
+  'map.c',
   'memory.c',
+  'pool.c',
   'stream.c',
   'threaded-copy.c',
 )

@@ -144,28 +144,3 @@ gboolean hv_stream_copy(HvStream *stream, void *to, const void *from, gsize byte
       device, device->runtime.MemcpyAsync(to, from, bytes, hipMemcpyDefault, stream->handle),
       "copy memory", error);
 }
-
-HvVisit hv_visit_begin(const HvDevice *device) {
-  static hipError_t (*get_device)(int *);
-  HvVisit visit = {device, -1};
-  if (device && device->cuda) {
-    /* Selecting the old device again would open it, in a thread that has never used one. */
-    visit.device = gst_cuda_context_push(device->cuda) ? device : NULL;
-  } else if (device) {
-    if (g_once_init_enter_pointer(&get_device)) {
-      gpointer found = NULL;
-      hv_find_symbol(NULL, "hip", "GetDevice", &found, NULL);
-      g_once_init_leave_pointer(&get_device, found);
-    }
-    get_device(&visit.previous);
-    hv_device_enter(device, NULL);
-  }
-  return visit;
-}
-
-void hv_visit_end(HvVisit *visit) {
-  if (visit->device && visit->device->cuda)
-    gst_cuda_context_pop(NULL);
-  else if (visit->device)
-    HipSetDevice(visit->device->vendor, visit->previous);
-}

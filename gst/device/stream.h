@@ -54,14 +54,3 @@ gboolean hv_fence_wait(HvFence *fence, gint64 spin_us, GError **error);
 
 gboolean hv_stream_wait(HvStream *stream, GError **error);
 gboolean hv_stream_copy(HvStream *stream, void *to, const void *from, gsize bytes, GError **error);
-
-/* Enters @device, which may be NULL, on an application's thread, and at the end gives that thread
- * back the device that it had. */
-typedef struct {
-  const HvDevice *device;
-  int previous;
-} HvVisit;
-
-HvVisit hv_visit_begin(const HvDevice *device);
-void hv_visit_end(HvVisit *visit);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HvVisit, hv_visit_end)

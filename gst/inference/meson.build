@@ -8,6 +8,5 @@ library_sources += files(
   'runner.c',
   'runtime.c',
   'session.c',
-  'status.c',
   'wish.c',
 )

@@ -4,7 +4,6 @@
 #include "error.h"
 #include "ops/brightness-cpu.h"
 #include "video/format.h"
-#include "video/geometry.h"
 
 struct HvBrightness {
   HvBrightnessKind kind;
@@ -66,20 +65,9 @@ HvBrightness *hv_brightness_new_for_frames(HvDevice *device, const GstVideoInfo 
 HvBrightness *hv_brightness_new_for_tensors(HvDevice *device, const HvShape *from, HvLayout to,
                                             gboolean clamp, GError **error) {
   HvImageAxes axes;
-  gboolean is_float = HV_TYPE_IS_FLOAT(from->type) && from->type != HV_FLOAT64;
-  if (!hv_shape_image_axes(from, &axes, error))
+  if (!hv_shape_check_pixels(from, &axes, error))
     return NULL;
-  if (!is_float && from->type != HV_UINT8 && from->type != HV_INT8) {
-    hv_fail(error, HV_ERROR_FORMAT,
-            "Brightness works on uint8, int8, float16, bfloat16 and float32, but not on %s",
-            hv_shape_text(from).text);
-    return NULL;
-  }
-  if (MAX(from->dims[axes.width], from->dims[axes.height]) > HV_MAX_SIDE) {
-    hv_fail(error, HV_ERROR_FORMAT, "The images of %s are past the limit of %d pixels a side",
-            hv_shape_text(from).text, HV_MAX_SIDE);
-    return NULL;
-  }
+  gboolean is_float = HV_TYPE_IS_FLOAT(from->type);
   int channels = (int)from->dims[axes.channels];
   gboolean unbounded = is_float && !clamp;
   HvBrightness draft = {.kind = {.type = from->type,

@@ -1,7 +1,6 @@
 #include "ops/convert-op.h"
 
 #include "device/kernel.h"
-#include "error.h"
 #include "ops/convert-cpu.h"
 #include "video/format.h"
 
@@ -70,21 +69,10 @@ HvConvert *hv_convert_new(HvDevice *device, const GstVideoInfo *info, const HvSh
                           const HvPreprocess *preprocess, guint frames, GError **error) {
   HvImageAxes axes;
   HvType type = shape->type;
-  if (!hv_shape_image_axes(shape, &axes, error))
+  if (!hv_shape_check_pixels(shape, &axes, error))
     return NULL;
   gint64 width = shape->dims[axes.width], height = shape->dims[axes.height];
   int channels = (int)shape->dims[axes.channels];
-  if (type != HV_UINT8 && type != HV_INT8 && (!HV_TYPE_IS_FLOAT(type) || type == HV_FLOAT64)) {
-    hv_fail(error, HV_ERROR_FORMAT,
-            "Frames become uint8, int8, float16, bfloat16 or float32, but not %s",
-            hv_type_name(type));
-    return NULL;
-  }
-  if (MAX(width, height) > HV_MAX_SIDE) {
-    hv_fail(error, HV_ERROR_FORMAT, "The images of %s are past the limit of %d pixels a side",
-            hv_shape_text(shape).text, HV_MAX_SIDE);
-    return NULL;
-  }
 
   g_autofree HvConvert *convert = g_new0(HvConvert, 1);
   convert->kind =
@@ -257,7 +245,7 @@ static gboolean run_regions(HvConvert *convert, HvJob *job, const HvConvertInput
     if (mappings[i].tile_width < narrowest.tile_width)
       narrowest = mappings[i];
   }
-  gst_buffer_unmap(table, &map);
+  hv_unmap(&map);
   convert->args.sources[0] = source_of(inputs);
   set_buffers(&convert->args, &inputs->frame, tensor);
   return (convert->args.mappings = (HvMapping *)hv_job_access(job, table, HV_READ, error)) &&

@@ -1,6 +1,7 @@
 #include "tensor/shape.h"
 
 #include "error.h"
+#include "video/geometry.h"
 
 static const struct {
   const char *name;
@@ -115,6 +116,19 @@ gboolean hv_shape_image_axes(const HvShape *shape, HvImageAxes *axes, GError **e
                    "with 1 or 3 channels",
                    hv_shape_text(shape).text);
   return TRUE;
+}
+
+gboolean hv_shape_check_pixels(const HvShape *shape, HvImageAxes *axes, GError **error) {
+  HvType type = shape->type;
+  if (!hv_shape_image_axes(shape, axes, error))
+    return FALSE;
+  if (type != HV_UINT8 && type != HV_INT8 && (!HV_TYPE_IS_FLOAT(type) || type == HV_FLOAT64))
+    return hv_fail(error, HV_ERROR_FORMAT,
+                   "Images are of uint8, int8, float16, bfloat16 or float32, but not %s",
+                   hv_shape_text(shape).text);
+  return MAX(shape->dims[axes->width], shape->dims[axes->height]) <= HV_MAX_SIDE ||
+         hv_fail(error, HV_ERROR_FORMAT, "The images of %s are past the limit of %d pixels a side",
+                 hv_shape_text(shape).text, HV_MAX_SIDE);
 }
 
 HvShapeText hv_shape_text(const HvShape *shape) {

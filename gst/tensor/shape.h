@@ -57,6 +57,9 @@ gboolean hv_shape_matches(const HvShape *shape, const HvShape *pattern);
 gboolean hv_shape_image_axes(const HvShape *shape, HvImageAxes *axes, GError **error);
 HvImageAxes hv_image_axes(guint rank, HvLayout layout);
 
+/* hv_shape_image_axes(), for images of a type and a size that kernels make and edit. */
+gboolean hv_shape_check_pixels(const HvShape *shape, HvImageAxes *axes, GError **error);
+
 /* "float32 [?,3,224,224]", for messages. */
 typedef struct {
   char text[16 + HV_MAX_RANK * 21];

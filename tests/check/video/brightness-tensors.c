@@ -275,7 +275,7 @@ static const struct {
     {"rois=<0,0,1,1,0,0,1>", "type=uint8,dims=<2,3,4,4>", "rois has 7 numbers"},
     {"alphas=<1,much>", "type=uint8,dims=<2,3,4,4>", "alphas must hold finite numbers"},
     {"auto=true", "type=uint8,dims=<2,3,4,4>", "auto=true is for frames"},
-    {"", "type=int32,dims=<2,3,2,2>", "not on int32"},
+    {"", "type=int32,dims=<2,3,2,2>", "not int32"},
     {"", "type=uint8,dims=<2,48>", "does not hold images"},
     {"", "type=uint8,dims=<2,2,4,6>", "does not hold images"},
     {"", "type=uint8,dims=<1,3,32,1>", "add layout"},

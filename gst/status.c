@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "inference/status.h"
+#include "status.h"
 
 #include <dlfcn.h>
 
