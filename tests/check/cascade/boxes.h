@@ -1,7 +1,7 @@
 /* Objects and marks, put on frames as any other element would. */
 #pragma once
 
-#include "../video/picture.h"
+#include "picture.h"
 
 #define SKIPPED_META "GstHipVisionSkippedMeta"
 

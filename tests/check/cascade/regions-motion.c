@@ -112,7 +112,7 @@ GST_START_TEST(a_skipped_frame_leaves_a_gap_and_costs_the_device_nothing)
   g_autoptr(Picture) picture = picture_new("NV12", WIDTH, HEIGHT);
   g_autoptr(GstHarness) harness = regions_harness(&model, picture, __i__ ? MOTION : "");
   check_next(harness, &model, picture);
-  HipsimCounters before = test_backend() == ON_SIMULATOR ? counters() : (HipsimCounters){0};
+  HipsimCounters before = counters();
   GstBuffer *frame = at_frame(picture_buffer(picture), 1);
   add_mark(frame, SKIPPED_META);
   push(harness, frame);

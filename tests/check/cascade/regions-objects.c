@@ -213,7 +213,7 @@ GST_START_TEST(any_number_of_objects_takes_one_launch_and_no_allocation)
   for (int i = 0; i < 4; i++)
     send_objects(harness, picture, random, MOST);
   Traffic before = traffic_read();
-  HipsimCounters simulated = test_backend() == ON_SIMULATOR ? counters() : (HipsimCounters){0};
+  HipsimCounters simulated = counters();
   for (int i = 0; i < FRAMES; i++)
     send_objects(harness, picture, random, i % 2 ? MOST - i : 1 + i);
   Traffic after = traffic_read();

@@ -30,9 +30,8 @@ static GstBuffer *next_frame(Camera *camera, guint count) {
 }
 
 static void send_frame(Camera *camera, GstBuffer *frame) {
-  GstFlowReturn flow = gst_harness_push(camera->harness, frame);
+  push(camera->harness, frame);
   expect_no_error(harness_bus(camera->harness));
-  assert_equals_int(flow, GST_FLOW_OK);
 }
 
 static void push_objects(Camera *camera, guint count) {

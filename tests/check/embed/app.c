@@ -150,12 +150,10 @@ GstSample *pull_sample(GstHarness *harness) {
 }
 
 GstSample *pass_sample(GstHarness *harness, GstSample *sample) {
-  g_autoptr(GstCaps) current = gst_pad_get_current_caps(harness->srcpad);
-  if (!current || !gst_caps_is_equal(current, gst_sample_get_caps(sample)))
-    gst_harness_set_src_caps(harness, gst_caps_ref(gst_sample_get_caps(sample)));
+  send_caps(harness, gst_caps_ref(gst_sample_get_caps(sample)));
   GstBuffer *buffer = gst_buffer_ref(gst_sample_get_buffer(sample));
   gst_sample_unref(sample);
-  fail_unless_equals_int(gst_harness_push(harness, buffer), GST_FLOW_OK);
+  push(harness, buffer);
   return gst_harness_buffers_in_queue(harness) ? pull_sample(harness) : NULL;
 }
 

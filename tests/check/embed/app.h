@@ -5,7 +5,6 @@
 #include <dlpack/dlpack.h>
 #include <gst/hipvision/hipvision.h>
 
-#include "hipsim.h"
 #include "support.h"
 
 typedef struct {

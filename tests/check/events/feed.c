@@ -1,7 +1,5 @@
 #include "feed.h"
 
-#define PATIENCE (120 * GST_SECOND)
-
 Feed *feed_new(const char *format, ...) {
   va_list args;
   va_start(args, format);

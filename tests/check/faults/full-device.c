@@ -114,7 +114,7 @@ int main(int argc, char **argv) {
   if (test_backend() == ON_CPU ||
       (test_backend() == ON_GPU && g_strcmp0(g_getenv("HV_TEST_FILL_GPU"), "1") != 0)) {
     skip_test("filling a GPU disturbs its other users, and needs HV_TEST_FILL_GPU=1");
-    return 77;
+    return EXIT_SKIPPED;
   }
   g_setenv("HIPSIM_MEBIBYTES", "8", TRUE);
   return run_suite("full-device", add_tests, argc, argv);

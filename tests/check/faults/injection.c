@@ -5,7 +5,6 @@
 
 #include "camera.h"
 #include "digest.h"
-#include "hipsim.h"
 
 #define BUFFERS 3
 #define WIDTH 32
@@ -363,7 +362,7 @@ static void add_tests(TCase *tests) {
 int main(int argc, char **argv) {
   if (test_backend() != ON_SIMULATOR) {
     skip_test("calls are made to fail on the simulator");
-    return 77;
+    return EXIT_SKIPPED;
   }
   g_autofree char *folder = g_dir_make_tmp("hipvision-faults-XXXXXX", NULL);
   cache = g_strdup(g_getenv("XDG_CACHE_HOME"));

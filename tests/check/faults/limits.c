@@ -18,10 +18,8 @@ static GstBuffer *zeros_new(gsize bytes) {
 }
 
 /* Takes @harness and @buffer. */
-static void expect_refusal(GstHarness *harness, GstBuffer *buffer, const char *text) {
-  assert_equals_int(gst_harness_push(harness, buffer), GST_FLOW_ERROR);
-  expect_error(harness_bus(harness), text, NULL);
-  assert_equals_int(gst_harness_buffers_received(harness), 0);
+static void end_with_refusal(GstHarness *harness, GstBuffer *buffer, const char *text) {
+  expect_refusal(harness, buffer, text);
   harness_free(harness);
 }
 
@@ -63,8 +61,8 @@ static const struct {
 
 GST_START_TEST(what_is_past_a_limit_is_refused_by_its_name)
 {
-  expect_refusal(start(excesses[__i__].elements, excesses[__i__].caps),
-                 zeros_new(excesses[__i__].bytes), excesses[__i__].limit);
+  end_with_refusal(start(excesses[__i__].elements, excesses[__i__].caps),
+                   zeros_new(excesses[__i__].bytes), excesses[__i__].limit);
 }
 GST_END_TEST
 
@@ -84,7 +82,7 @@ GST_START_TEST(a_list_has_a_limit)
   GstHarness *harness = harness_new("%s name=it", lists[__i__].element);
   gst_util_set_object_arg(harness_child(harness, "it"), lists[__i__].property, list->str);
   gst_harness_set_src_caps_str(harness, lists[__i__].caps);
-  expect_refusal(harness, zeros_new(48), "limit of 65536");
+  end_with_refusal(harness, zeros_new(48), "limit of 65536");
 }
 GST_END_TEST
 
@@ -105,8 +103,8 @@ GST_START_TEST(objects_have_a_limit)
 {
   GstHarness *harness =
       start(__i__ ? "hiptrack" : "hiptensorconvert regions=objects", VIDEO("GRAY8", 8, 8));
-  expect_refusal(harness, add_objects(zeros_new(64), &(GstVideoRectangle){0, 0, 4, 4}, 1, 2001),
-                 __i__ ? "at most 2000" : "limit of 1024");
+  end_with_refusal(harness, add_objects(zeros_new(64), &(GstVideoRectangle){0, 0, 4, 4}, 1, 2001),
+                   __i__ ? "at most 2000" : "limit of 1024");
 }
 GST_END_TEST
 
@@ -149,7 +147,7 @@ GST_START_TEST(a_frame_whose_metas_lie_is_refused)
       GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta(frame);
       *crop = (GstVideoCropMeta){crop->meta, box[0], box[1], box[2], box[3]};
     }
-    expect_refusal(start(readers[i], VIDEO("NV12", 8, 8)), frame, lies[__i__].fault);
+    end_with_refusal(start(readers[i], VIDEO("NV12", 8, 8)), frame, lies[__i__].fault);
   }
 }
 GST_END_TEST
@@ -171,7 +169,7 @@ GST_START_TEST(a_tensor_whose_meta_lies_is_refused)
     send_frame_caps(harness, ID_LOGITS, "float32 <0,4>", NULL);
     GstBuffer *frame = frame_new(ID_LOGITS, tensor, NULL);
     gst_buffer_get_tensor_meta(frame)->tensors[0]->dims[0] = rows[__i__];
-    expect_refusal(harness, frame, __i__ == 1 ? "16 bytes" : "64 GiB");
+    end_with_refusal(harness, frame, __i__ == 1 ? "16 bytes" : "64 GiB");
   }
 }
 GST_END_TEST
@@ -197,7 +195,7 @@ GST_START_TEST(frames_of_extreme_shapes_are_converted)
         "hiptensorconvert beta=114 pad=114 fit=%s ! capsfilter caps=" TENSOR "uint8,dims=<0,3,8,8>",
         fits[i]);
     gst_harness_set_src_caps_str(harness, extremes[__i__].caps);
-    assert_equals_int(gst_harness_push(harness, zeros_new(extremes[__i__].bytes)), GST_FLOW_OK);
+    push(harness, zeros_new(extremes[__i__].bytes));
     gst_harness_push_event(harness, gst_event_new_eos());
     g_autoptr(GstBuffer) tensor = gst_harness_pull(harness);
     guint8 levels[3 * 8 * 8];

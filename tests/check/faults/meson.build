@@ -1,7 +1,7 @@
 faults_dep = declare_dependency(
-  include_directories: include_directories('../inference', '../tensor'),
-  link_with: [inference_support, tensor_support],
-  dependencies: [inference_dep, video_deps],
+  include_directories: '../inference',
+  link_with: inference_support,
+  dependencies: inference_dep,
 )
 
 foreach name, sources : {'full-device': [], 'injection': ['digest.c'], 'limits': []}

@@ -72,25 +72,6 @@ guint64 stat_of(GstElement *bin, const char *field) {
   return g_value_get_uint64(&number);
 }
 
-static void refuse_error(GstMessage *message) {
-  g_autoptr(GError) error = NULL;
-  if (message && GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR)
-    gst_message_parse_error(message, &error, NULL);
-  fail_if(error, "Unexpected error: %s", error ? error->message : "");
-}
-
-GstMessage *await_message(GstBus *bus, GstMessageType types) {
-  GstMessage *message = gst_bus_timed_pop_filtered(bus, PATIENCE, types | GST_MESSAGE_ERROR);
-  fail_unless(message, "No message came");
-  if (!(types & GST_MESSAGE_ERROR))
-    refuse_error(message);
-  return message;
-}
-
-void expect_no_error(GstBus *bus) {
-  refuse_error(gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR));
-}
-
 static GstBuffer *stamp(GstBuffer *buffer, guint number) {
   GST_BUFFER_PTS(buffer) = number * FRAME_TIME;
   GST_BUFFER_DURATION(buffer) = FRAME_TIME;
@@ -131,14 +112,8 @@ GstBuffer *rows_new(guint start, guint count, float sign) {
   return floats_new(values, 4 * count, start);
 }
 
-static void expect_flow(GstHarness *harness, GstFlowReturn flow) {
-  if (flow != GST_FLOW_OK)
-    expect_no_error(harness_bus(harness));
-  assert_equals_int(flow, GST_FLOW_OK);
-}
-
 void push_rows(GstHarness *harness, guint start, guint count) {
-  expect_flow(harness, gst_harness_push(harness, rows_new(start, count, 1)));
+  push(harness, rows_new(start, count, 1));
 }
 
 static GstBuffer *pull_number(GstHarness *harness, guint number) {
@@ -200,19 +175,18 @@ void camera_set_size(Camera *camera, guint width, guint height) {
                                            "framerate", GST_TYPE_FRACTION, 50, 1, NULL));
 }
 
-static GstFlowReturn push_frame(Camera *camera) {
+static GstBuffer *next_frame(Camera *camera) {
   guint number = camera->pushed++;
   gsize count = (gsize)camera->width * camera->height;
   guint32 *pixels = g_new(guint32, count);
   for (gsize i = 0; i < count; i++)
     pixels[i] = GUINT32_TO_LE((number & 0xffff) | camera->id << 16);
-  return gst_harness_push(camera->harness,
-                          stamp(gst_buffer_new_wrapped(pixels, count * sizeof *pixels), number));
+  return stamp(gst_buffer_new_wrapped(pixels, count * sizeof *pixels), number);
 }
 
 void camera_push(Camera *camera, guint count) {
   for (guint i = 0; i < count; i++)
-    expect_flow(camera->harness, push_frame(camera));
+    push(camera->harness, next_frame(camera));
 }
 
 gboolean camera_pull(Camera *camera) {

@@ -5,8 +5,6 @@
 #include "standin-ort.h"
 #include "support.h"
 
-#define PATIENCE_MS 120000
-#define PATIENCE (PATIENCE_MS * GST_MSECOND)
 #define FRAME_TIME (GST_SECOND / 50)
 
 /* Gives each of @tests a folder of its own, a stand-in with no history, and two models:
@@ -23,10 +21,6 @@ const StandinOrtHooks *need_standin(void);
 
 /* A field of the stats of the hipinference in @bin. */
 guint64 stat_of(GstElement *bin, const char *field);
-
-/* Waits for a message of one of @types. An error that is not among them fails the test. */
-GstMessage *await_message(GstBus *bus, GstMessageType types);
-void expect_no_error(GstBus *bus);
 
 /* A payload of float32, numbered @number. */
 GstBuffer *floats_new(const float *values, guint count, guint number);

@@ -1,6 +1,5 @@
 program = executable('life-cycle', 'life-cycle.c', 'setups.c', 'source.c',
-  include_directories: include_directories('../video'),
-  link_with: [video_support, inference_support],
+  link_with: inference_support,
   link_whole: tsan_glib,
   export_dynamic: true,
   dependencies: [inference_dep, api_dep],

@@ -1,8 +1,7 @@
-motion_deps = [video_deps, declare_dependency(include_directories: '../video', link_with: video_support)]
-motion_support = static_library('motion-support', 'scenes.c', dependencies: motion_deps)
+motion_support = static_library('motion-support', 'scenes.c', dependencies: support_dep)
 
 foreach name : ['motion', 'motion-mask', 'track']
-  program = executable(name, name + '.c', link_with: motion_support, dependencies: motion_deps)
+  program = executable(name, name + '.c', link_with: motion_support, dependencies: support_dep)
   check_programs += {'name': name, 'program': program, 'suites': ['motion']}
 endforeach
 

@@ -1,7 +1,7 @@
 overlay_dep = declare_dependency(
-  include_directories: include_directories('../video', '../inference'),
-  link_with: [video_support, inference_support],
-  dependencies: [video_deps, inference_dep],
+  include_directories: '../inference',
+  link_with: inference_support,
+  dependencies: inference_dep,
 )
 overlay_support = static_library('overlay-support', 'results.c', dependencies: overlay_dep)
 

@@ -5,7 +5,11 @@
 
 #include <gst/check/check.h>
 
+#include "harness.h"
 #include "hipsim.h"
+
+/* The exit status of a program whose tests are all skipped. */
+#define EXIT_SKIPPED 77
 
 typedef enum { ON_CPU, ON_SIMULATOR, ON_GPU } Backend;
 
@@ -19,28 +23,6 @@ void skip_test(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* A file of the outside test data; or NULL, with the test reported as skipped. */
 char *shared_file(const char *path);
-
-/* A harness, or a pipeline, in which every element that has a back end and leaves it on auto gets
- * the one under test. The harness has a bus, and is not live. */
-GstHarness *harness_new(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void harness_free(GstHarness *harness);
-GstElement *pipeline_new(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-/* The bus of either. The caller owns no reference. */
-GstBus *harness_bus(GstHarness *harness);
-GstBus *pipeline_bus(GstElement *pipeline);
-
-/* Flushes, and begins a new segment. */
-void flush(GstHarness *harness);
-
-/* Plays @pipeline to its end, which must come without an error, and leaves it in PLAYING. Messages
- * other than the end stay on the bus. */
-void play_to_end(GstElement *pipeline);
-void pipeline_free(GstElement *pipeline);
-
-/* Waits for an error on @bus, which must come from one of the plugin's elements, hold each of the
- * texts, and be the only one from them. */
-void expect_error(GstBus *bus, ...) G_GNUC_NULL_TERMINATED;
 
 /* Runs the tests that @add_tests adds in this process, as a GPU's driver does not survive a fork.
  */

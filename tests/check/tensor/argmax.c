@@ -46,7 +46,7 @@ typedef enum { NUMBERS, TIES, EDGES, RARE_EDGES, ZEROS, CONSTANT, N_FILLS } Fill
 
 static void fill(Array *array, Fill kind, gint64 length, GRand *random) {
   const Type *type = array->type;
-  guint64 constant = edge_bits(type, random), sign = G_GUINT64_CONSTANT(1) << (8 * type->size - 1);
+  guint64 constant = edge_bits(type, random), sign = sign_bit(type);
   /* Neighbours, which a comparison in a narrower type would take for equal. */
   guint64 near = any_bits(type, random) & ~(guint64)3;
   for (gint64 i = 0; i < array->count; i++) {

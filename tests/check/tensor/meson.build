@@ -1,9 +1,3 @@
-tensor_dep = [support_dep, fixture_dep]
-tensor_support = static_library('tensor-support',
-  'array.c', 'frame.c',
-  dependencies: tensor_dep,
-)
-
 foreach name : [
   'argmax',
   'classify',
@@ -17,9 +11,6 @@ foreach name : [
   'results',
   'transport',
 ]
-  program = executable(name, name + '.c',
-    link_with: tensor_support,
-    dependencies: tensor_dep,
-  )
+  program = executable(name, name + '.c', dependencies: support_dep)
   check_programs += {'name': name, 'program': program, 'suites': ['tensor']}
 endforeach

@@ -59,9 +59,9 @@ GST_START_TEST(a_wrong_stream_is_one_error)
   GstBus *bus = pipeline_bus(pipeline);
   g_autoptr(GstBus) errors = gst_bus_new();
   GstMessage *message;
-  while ((message = gst_bus_timed_pop_filtered(bus, 60 * GST_SECOND,
-                                               GST_MESSAGE_ERROR | GST_MESSAGE_EOS)) &&
-         GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR)
+  while (
+      (message = gst_bus_timed_pop_filtered(bus, PATIENCE, GST_MESSAGE_ERROR | GST_MESSAGE_EOS)) &&
+      GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR)
     gst_bus_post(errors, message);
   fail_unless(message && gst_bus_have_pending(errors), "The stream was not refused");
   gst_message_unref(message);

@@ -1,7 +1,6 @@
 /* The ways in which tensors travel through the operators, and hipshape, which only looks at that.
  */
 #include "frame.h"
-#include "hipsim.h"
 
 static const struct {
   const char *element, *id, *result, *values;
@@ -123,10 +122,10 @@ GST_START_TEST(shape_sees_a_short_last_tensor)
                                     "tensor/strided,type=float32,dims=<2,3,4,5> ! hipisinf ! "
                                     "hipshape");
   gst_harness_set_src_caps_str(harness, "video/x-raw,format=GRAY8,width=64,height=48");
-  fail_unless_equals_int(gst_harness_push(harness, frame_new(NULL)), GST_FLOW_OK);
+  push(harness, frame_new(NULL));
   g_autoptr(Array) whole = pass_payload(harness, frame_new(NULL));
   assert_array(whole, "int64 <4>", "2 3 4 5");
-  fail_unless_equals_int(gst_harness_push(harness, frame_new(NULL)), GST_FLOW_OK);
+  push(harness, frame_new(NULL));
   fail_unless(gst_harness_push_event(harness, gst_event_new_eos()));
   g_autoptr(GstBuffer) buffer = gst_harness_pull(harness);
   g_autoptr(GstCaps) caps = gst_pad_get_current_caps(harness->sinkpad);
@@ -177,7 +176,6 @@ GST_START_TEST(tensors_stay_on_the_device_between_elements)
   }
   gboolean on_frame = __i__ % 2;
   GstHarness *harness = harness_new("%s", chains[__i__ / 2]);
-  const HipsimHooks *simulator = hipsim_hooks_find();
   g_autoptr(Array) from = array_new("float32 <1,4096,1>");
   if (on_frame)
     send_frame_caps(harness, "logits", "float32 <1,4096,1>", NULL);
@@ -188,11 +186,11 @@ GST_START_TEST(tensors_stay_on_the_device_between_elements)
   HipsimCounters before = {0};
   for (guint64 i = 0; i < 2 * rounds; i++) {
     if (i == rounds)
-      before = simulator->counters();
+      before = counters();
     gst_buffer_unref(
         pass_buffer(harness, on_frame ? frame_new("logits", from, NULL) : array_to_buffer(from)));
   }
-  HipsimCounters after = simulator->counters();
+  HipsimCounters after = counters();
   fail_unless(after.launches - before.launches >= rounds);
   fail_unless(after.device_to_host.bytes - before.device_to_host.bytes <= rounds * 64);
   fail_unless(after.host_to_device.bytes - before.host_to_device.bytes <=

@@ -116,8 +116,7 @@ GST_START_TEST(a_controller_animates_the_levels_with_no_compilation)
     g_autoptr(Picture) result = pull_picture(harness);
     expect_brightened(result, picture, (Levels){.alpha = i / 4.0, .beta = 40 - 10 * i});
   }
-  if (test_backend() == ON_SIMULATOR)
-    fail_unless_equals_uint64(counters().compilations, compilations);
+  fail_unless_equals_uint64(counters().compilations, compilations);
 }
 GST_END_TEST
 

@@ -134,12 +134,11 @@ static const struct {
 GST_START_TEST(bad_settings_are_refused_by_name)
 {
   g_autoptr(Picture) picture = picture_new("RGB", 40, 30);
-  g_autoptr(GstHarness) harness = harness_new("hiptensorconvert name=convert");
-  g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(harness->element), "convert");
+  g_autoptr(GstHarness) harness = harness_new("hiptensorconvert name=it");
   /* While playing, since a harness cannot hold an element that refuses to start. */
   g_auto(GStrv) words = g_strsplit_set(refusals[__i__].properties, " =", -1);
   for (char **word = words; *word; word += 2)
-    gst_util_set_object_arg(G_OBJECT(element), word[0], word[1]);
+    set_property(harness, word[0], word[1]);
   gst_harness_set_sink_caps_str(harness, refusals[__i__].asked);
   announce(harness, picture);
   expect_refusal(harness, picture_buffer(picture), refusals[__i__].cause);

@@ -1,7 +1,5 @@
-video_deps = [support_dep, dependency('gstreamer-controller-1.0', include_type: 'system')]
-video_support = static_library('video-support',
-  'brighten.c', 'conversion.c', 'picture.c', 'reference.c', 'stream.c', 'values.c',
-  dependencies: video_deps,
+video_support = static_library('video-support', 'brighten.c', 'conversion.c', 'reference.c',
+  dependencies: support_dep,
 )
 
 foreach name : [
@@ -15,9 +13,6 @@ foreach name : [
   'convert-pixels',
   'convert-stream',
 ]
-  program = executable(name, name + '.c',
-    link_with: video_support,
-    dependencies: video_deps,
-  )
+  program = executable(name, name + '.c', link_with: video_support, dependencies: support_dep)
   check_programs += {'name': name, 'program': program, 'suites': ['video']}
 endforeach

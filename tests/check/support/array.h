@@ -1,17 +1,12 @@
-/* Tensors as the tests hold them, and their way into and out of a harness. The arithmetic here is
- * slow and plain, and shares nothing with the plugin's. */
+/* Tensors as the tests hold them, and their way into and out of a harness. */
 #pragma once
 
+#include "number.h"
 #include "support.h"
 
 #define MAX_RANK 8
 
-typedef struct {
-  const char *name;
-  int size;
-  int fraction_bits; /* 0 for an integer */
-  gboolean is_signed;
-} Type;
+typedef NumberType Type;
 
 #define N_TYPES 13
 #define FIRST_FLOAT_TYPE 9
@@ -54,13 +49,7 @@ GstBuffer *array_to_buffer(const Array *array);
 /* A first dimension of 0 in @caps is settled by the size of @buffer. */
 Array *array_from_buffer(const GstCaps *caps, GstBuffer *buffer);
 
-/* Sends @caps, which it takes, unless they are the current ones. */
-void send_caps(GstHarness *harness, GstCaps *caps);
-
-/* Pushes @buffer, which must not fail, and returns what comes out. */
-GstBuffer *pass_buffer(GstHarness *harness, GstBuffer *buffer);
-
-/* The same for a payload. pass_array() sends its caps first. */
+/* What comes out for a payload, which must be accepted. pass_array() sends its caps first. */
 Array *pass_payload(GstHarness *harness, GstBuffer *buffer);
 Array *pass_array(GstHarness *harness, const Array *array);
 
@@ -74,6 +63,3 @@ GstStructure *pop_report(GstBus *bus);
 /* The last warning on the harness's bus, and the property invalid-rows of the element "counter",
  * both count @count rows. With 0 there is no warning. */
 void assert_invalid_rows(GstHarness *harness, guint64 count);
-
-/* The element of that name. The caller owns no reference. */
-GObject *harness_child(GstHarness *harness, const char *name);

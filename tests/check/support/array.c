@@ -1,7 +1,5 @@
 #include "array.h"
 
-#include <math.h>
-
 const Type types[N_TYPES] = {
     {"bool", 1, 0, FALSE},    {"uint8", 1, 0, FALSE},   {"int8", 1, 0, TRUE},
     {"uint16", 2, 0, FALSE},  {"int16", 2, 0, TRUE},    {"uint32", 4, 0, FALSE},
@@ -78,42 +76,12 @@ void array_set_bits(Array *array, gint64 index, guint64 bits) {
     array->data[index * array->type->size + i] = (guint8)(bits >> 8 * i);
 }
 
-static guint64 sign_bit(const Type *type) {
-  return G_GUINT64_CONSTANT(1) << (8 * type->size - 1);
-}
-
-/* The exponent field of an infinity or a NaN. Half of it is the bias. */
-static int top_exponent(const Type *type) {
-  return (1 << (8 * type->size - 1 - type->fraction_bits)) - 1;
-}
-
 long double array_get(const Array *array, gint64 index) {
-  const Type *type = array->type;
-  guint64 bits = array_get_bits(array, index), sign = type->is_signed ? bits & sign_bit(type) : 0;
-  if (!type->fraction_bits)
-    return (long double)(bits ^ sign) - sign;
-  guint64 one = G_GUINT64_CONSTANT(1) << type->fraction_bits, fraction = bits % one;
-  int exponent = (int)((bits ^ sign) >> type->fraction_bits), top = top_exponent(type);
-  double magnitude = exponent == top ? (fraction ? NAN : INFINITY)
-                                     : ldexp((double)(exponent ? one + fraction : fraction),
-                                             MAX(exponent, 1) - top / 2 - type->fraction_bits);
-  return sign ? -magnitude : magnitude;
+  return number_decode(array->type, array_get_bits(array, index));
 }
 
 void array_set(Array *array, gint64 index, double value) {
-  const Type *type = array->type;
-  if (!type->fraction_bits) {
-    array_set_bits(array, index, (gint64)value);
-    return;
-  }
-  int top = top_exponent(type);
-  guint64 bits = ((guint64)top << type->fraction_bits) + !!isnan(value);
-  if (isfinite(value)) {
-    int exponent = value == 0 ? 1 : MAX(ilogb(value) + top / 2, 1);
-    bits = ((guint64)(exponent - 1) << type->fraction_bits) +
-           (guint64)ldexp(fabs(value), type->fraction_bits + top / 2 - exponent);
-  }
-  array_set_bits(array, index, bits | (signbit(value) ? sign_bit(type) : 0));
+  array_set_bits(array, index, number_encode(array->type, value));
 }
 
 guint64 any_bits(const Type *type, GRand *random) {
@@ -148,27 +116,6 @@ Array *array_from_buffer(const GstCaps *caps, GstBuffer *buffer) {
   array->data = g_malloc(size + 1);
   fail_unless_equals_uint64(gst_buffer_extract(buffer, 0, array->data, size), size);
   return array;
-}
-
-void send_caps(GstHarness *harness, GstCaps *caps) {
-  g_autoptr(GstCaps) current = gst_pad_get_current_caps(harness->srcpad);
-  if (current && gst_caps_is_equal(current, caps))
-    gst_caps_unref(caps);
-  else
-    gst_harness_set_src_caps(harness, caps);
-}
-
-GstBuffer *pass_buffer(GstHarness *harness, GstBuffer *buffer) {
-  GstFlowReturn flow = gst_harness_push(harness, buffer);
-  g_autoptr(GError) error = NULL;
-  g_autoptr(GstMessage) message =
-      flow == GST_FLOW_OK ? NULL : gst_bus_pop_filtered(harness_bus(harness), GST_MESSAGE_ERROR);
-  if (message)
-    gst_message_parse_error(message, &error, NULL);
-  fail_unless(flow == GST_FLOW_OK, "%s", error ? error->message : gst_flow_get_name(flow));
-  GstBuffer *result = gst_harness_pull(harness);
-  fail_unless(result, "No buffer came out");
-  return result;
 }
 
 Array *pass_payload(GstHarness *harness, GstBuffer *buffer) {
@@ -215,10 +162,4 @@ void assert_invalid_rows(GstHarness *harness, guint64 count) {
   g_object_get(harness_child(harness, "counter"), "invalid-rows", &total, NULL);
   fail_unless_equals_uint64(total, count);
   fail_unless_equals_uint64(warned, count);
-}
-
-GObject *harness_child(GstHarness *harness, const char *name) {
-  GstElement *child = gst_bin_get_by_name(GST_BIN(harness->element), name);
-  gst_object_unref(child);
-  return G_OBJECT(child);
 }

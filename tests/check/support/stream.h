@@ -1,25 +1,12 @@
-/* Driving a harness. */
+/* A stream of frames through a harness, and what changes while it plays. */
 #pragma once
 
-#include "hipsim.h"
 #include "values.h"
 
 #define FRAME_TIME (GST_SECOND / 25)
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstHarness, harness_free)
-
-/* Takes @buffer, which must be accepted. */
-void push(GstHarness *harness, GstBuffer *buffer);
-
-/* The buffer that must have come out. */
-GstBuffer *pull(GstHarness *harness);
-GstBuffer *exchange(GstHarness *harness, GstBuffer *buffer);
-
 /* Gives @buffer the times of frame @number, and returns it. */
 GstBuffer *at_frame(GstBuffer *buffer, int number);
-
-/* Takes @buffer, which must fail with an error that holds @cause, and let nothing out. */
-void expect_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause);
 
 /* Lets the sink ask for frames that carry a tensor of one @image. */
 void ask_for_rider(GstHarness *harness, Image image, Type type);

@@ -5,8 +5,6 @@
 
 typedef enum { FLOAT32, FLOAT16, BFLOAT16, UINT8, INT8, N_TYPES } Type;
 
-extern const char *const type_names[N_TYPES];
-
 static inline gboolean is_float(Type type) {
   return type < UINT8;
 }

@@ -2,38 +2,10 @@
 
 #include <gst/controller/controller.h>
 
-void push(GstHarness *harness, GstBuffer *buffer) {
-  GstFlowReturn flow = gst_harness_push(harness, buffer);
-  g_autoptr(GstMessage) message =
-      flow == GST_FLOW_OK ? NULL : gst_bus_pop_filtered(harness_bus(harness), GST_MESSAGE_ERROR);
-  g_autoptr(GError) error = NULL;
-  if (message)
-    gst_message_parse_error(message, &error, NULL);
-  fail_unless(flow == GST_FLOW_OK, "%s: %s", gst_flow_get_name(flow), error ? error->message : "");
-}
-
-GstBuffer *pull(GstHarness *harness) {
-  GstBuffer *buffer = gst_harness_try_pull(harness);
-  fail_unless(buffer, "Nothing came out");
-  return buffer;
-}
-
-GstBuffer *exchange(GstHarness *harness, GstBuffer *buffer) {
-  push(harness, buffer);
-  return pull(harness);
-}
-
 GstBuffer *at_frame(GstBuffer *buffer, int number) {
   GST_BUFFER_PTS(buffer) = number * FRAME_TIME;
   GST_BUFFER_DURATION(buffer) = FRAME_TIME;
   return buffer;
-}
-
-void expect_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause) {
-  GstFlowReturn flow = gst_harness_push(harness, buffer);
-  fail_unless(flow == GST_FLOW_ERROR, "%s, instead of '%s'", gst_flow_get_name(flow), cause);
-  expect_error(harness_bus(harness), cause, NULL);
-  fail_unless_equals_int(gst_harness_buffers_in_queue(harness), 0);
 }
 
 void ask_for_rider(GstHarness *harness, Image image, Type type) {
@@ -61,20 +33,18 @@ void expect_same_bytes(GstBuffer *a, GstBuffer *b) {
 }
 
 void set_property(GstHarness *harness, const char *name, const char *value) {
-  g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(harness->element), "it");
-  gst_util_set_object_arg(G_OBJECT(element), name, value);
+  gst_util_set_object_arg(harness_child(harness, "it"), name, value);
 }
 
 void animate(GstHarness *harness, const char *name, double from, double to, int frames) {
-  g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(harness->element), "it");
+  GstObject *element = GST_OBJECT(harness_child(harness, "it"));
   GstControlSource *source = gst_interpolation_control_source_new();
   g_object_set(source, "mode", GST_INTERPOLATION_MODE_LINEAR, NULL);
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source), 0, from);
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source), frames * FRAME_TIME,
                                      to);
   fail_unless(gst_object_add_control_binding(
-      GST_OBJECT(element),
-      gst_direct_control_binding_new_absolute(GST_OBJECT(element), name, source)));
+      element, gst_direct_control_binding_new_absolute(element, name, source)));
   gst_object_unref(source);
 }
 

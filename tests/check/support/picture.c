@@ -238,8 +238,5 @@ void announce(GstHarness *harness, const Picture *picture) {
 }
 
 void announce_cropped(GstHarness *harness, const Picture *picture, Rect crop) {
-  g_autoptr(GstCaps) current = gst_pad_get_current_caps(harness->srcpad);
-  g_autoptr(GstCaps) caps = caps_sized(picture, crop);
-  if (!current || !gst_caps_is_equal(current, caps))
-    gst_harness_set_src_caps(harness, g_steal_pointer(&caps));
+  send_caps(harness, caps_sized(picture, crop));
 }
