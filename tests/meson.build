@@ -12,13 +12,13 @@ python = import('python').find_installation('python3',
 )
 # gst-launch-1.0 is built without sanitizers, which do not work when they are loaded late.
 can_run_python = not sanitized and python.found() and find_program('gst-launch-1.0', required: false).found()
-pytest = ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider']
+pytest = ['-B', '-m', 'pytest']
+sh = find_program('sh')
+no_pytest = ['-c', 'echo "SKIP: needs a plain build, gst-launch-1.0, pytest, NumPy, ONNX, Pillow and OpenCV"; exit 77']
 foreach folder, names : {'python': ['cpu', 'sim32', 'gpu'], 'docs': ['cpu', 'sim32']}
   foreach backend : names
-    test(f'@folder@-@backend@', can_run_python ? python : find_program('sh'),
-      args: can_run_python
-        ? pytest + meson.current_source_dir() / folder
-        : ['-c', 'echo "SKIP: needs a plain build, gst-launch-1.0, pytest, NumPy, ONNX, Pillow and OpenCV"; exit 77'],
+    test(f'@folder@-@backend@', can_run_python ? python : sh,
+      args: can_run_python ? pytest + meson.current_source_dir() / folder : no_pytest,
       env: backends[backend],
       depends: test_depends,
       suite: [backend, folder],

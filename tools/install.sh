@@ -7,5 +7,5 @@ test_install() {
   HV_CONDA=$(find_conda)
   export HV_CONDA PATH=$PATH:$environments/packaging/bin
   export CCACHE_DIR=${CCACHE_DIR:-$state/ccache}
-  exec python3 -B -m pytest -q -rs -p no:cacheprovider "$root/tests/install" "$@"
+  exec python3 -B -m pytest "$root/tests/install" "$@"
 }

@@ -13,6 +13,5 @@ test_pytorch() {
   configure
   compile bindings
   use_real_hardware
-  export HV_SHARED_DATA=$root/../shared/data
-  exec "$environments/torch/bin/python" -B -m pytest -q -rs -p no:cacheprovider "$root/tests/pytorch" "$@"
+  exec "$environments/torch/bin/python" -B -m pytest "$root/tests/pytorch" "$@"
 }

@@ -6,17 +6,13 @@ import re
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
-import numpy as np
-import onnx
-import onnx.parser
 import pytest
+from commands import PATIENCE_S
+from paths import ROOT
+from standins import write_classifier, write_detector
 
-ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
-PATIENCE_SECONDS = 240
-CLASSES = 1000
 
 
 def run(script, folder=None):
@@ -33,7 +29,7 @@ def run(script, folder=None):
         start_new_session=True,
     ) as shell:
         try:
-            output, _ = shell.communicate(timeout=PATIENCE_SECONDS)
+            output, _ = shell.communicate(timeout=PATIENCE_S)
         except subprocess.TimeoutExpired:
             os.killpg(shell.pid, signal.SIGKILL)
             pytest.fail(f"This did not end: {script}")
@@ -50,53 +46,6 @@ def pipelines(page):
 def properties(element):
     listing = run(f"gst-inspect-1.0 {element}").split("Element Properties:")[1]
     return set(re.findall(r"^  ([a-z][\w-]*) *: ", listing, re.MULTILINE))
-
-
-def write_classifier(folder):
-    """A stand-in with a ResNet's signature and config, which looks only at the mean colour."""
-    model = onnx.parser.parse_model(f"""
-        <ir_version: 8, opset_import: ["" : 17]>
-        classifier (float[rows, 3, 224, 224] input) => (float[rows, {CLASSES}] logits) {{
-            means = GlobalAveragePool(input)
-            colour = Flatten(means)
-            logits = MatMul(colour, weights)
-        }}""")
-    weights = np.random.default_rng(0).normal(size=(3, CLASSES)).astype(np.float32)
-    model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "weights"))
-    onnx.save(model, folder / "resnet18.onnx")
-    labels = [f"class {index}" for index in range(CLASSES)]
-    preprocessing = {
-        "input_size": [3, 224, 224],
-        "interpolation": "bicubic",
-        "crop_pct": 0.95,
-        "mean": [0.485, 0.456, 0.406],
-        "std": [0.229, 0.224, 0.225],
-    }
-    config = {"architecture": "resnet18", "label_names": labels, "pretrained_cfg": preprocessing}
-    (folder / "config.json").write_text(json.dumps(config))
-    (folder / "labels.txt").write_text("\n".join(labels))
-
-
-def write_detector(folder):
-    """A stand-in with YOLOX-nano's signature, which sees a person and a car in every picture."""
-    model = onnx.parser.parse_model("""
-        <ir_version: 8, opset_import: ["" : 17]>
-        detector (float[1, 3, 416, 416] images) => (float[1, 3549, 85] output) {
-            mean = ReduceMean<keepdims = 0>(images)
-            nothing = Sub(mean, mean)
-            output = Add(cells, nothing)
-        }""")
-    cells = np.zeros((1, 3549, 85), np.float32)
-    for index, (x, y) in [(0, (10, 16)), (2, (34, 20))]:
-        cells[0, y * 52 + x, :5] = 0.5, 0.5, np.log(12), np.log(20), 0.95
-        cells[0, y * 52 + x, 5 + index] = 0.9
-    model.graph.initializer.append(onnx.numpy_helper.from_array(cells, "cells"))
-    onnx.save(model, folder / "yolox.onnx")
-    page = (ROOT / "docs" / "hipdetect.md").read_text(encoding="utf-8")
-    sidecar = re.search(r"^```ini\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[1]
-    (folder / "yolox.onnx.modelinfo").write_text(sidecar)
-    labels = ["person", "bicycle", "car", "traffic light", *(f"thing {i}" for i in range(4, 80))]
-    (folder / "coco.names").write_text("\n".join(labels))
 
 
 @pytest.fixture(scope="session")

@@ -2,33 +2,24 @@
 
 import os
 import re
-import signal
 from pathlib import Path
 from urllib.parse import quote
 
 import cv2
 import numpy as np
 import pytest
-from colours import FRAMES, assert_c_app_works, assert_green, run, write_samples
-from servers import PASSWORD, Broker, Cameras, Program, need
-from test_docs import write_classifier, write_detector
+from colours import FRAMES, assert_c_app_works, assert_green, write_samples
+from commands import run
+from paths import ROOT
+from servers import PASSWORD, Broker, Cameras, need
+from standins import write_classifier, write_detector
 
-ROOT = Path(__file__).resolve().parents[2]
 LAUNCH = ROOT / "examples/launch"
 
 
 @pytest.fixture(scope="module")
 def samples(tmp_path_factory):
     return write_samples(tmp_path_factory.mktemp("samples"))
-
-
-@pytest.fixture
-def program(tmp_path):
-    made = {}
-    yield lambda name, *command: made.setdefault(name, Program(tmp_path / f"{name}.log", *command))
-    for each in made.values():
-        if each.process:
-            each.stop(signal.SIGKILL)
 
 
 def test_file(samples):
@@ -83,7 +74,9 @@ def test_segmentation(samples, tmp_path):
     run(LAUNCH / "segment.sh", "segment.onnx", "a clip.mp4", tmp_path / "out.mkv", cwd=samples)
     video = cv2.VideoCapture(str(tmp_path / "out.mkv"))
     frames = [video.read()[1] for _ in range(FRAMES)]
-    assert np.abs(np.mean(frames, axis=(1, 2)) - [0, 255, 0]).max(axis=1).min() > 40
+    means = np.mean(frames, axis=(1, 2))
+    assert np.abs(means - [0, 255, 0]).max(axis=1).min() > 40
+    assert means[:, 1].min() > 100, "The picture does not show through"
 
 
 def test_c_app(samples):

@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from colours import run
+from commands import run
+from paths import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["HV_BUILD"])
 
 

@@ -4,16 +4,16 @@ import gc
 import subprocess
 import sys
 import weakref
-from pathlib import Path
 
 import gi
 import hipvision
 import numpy as np
 import pytest
 from apps import BACKEND, Gst, converter, gray_frame, playing
-from colours import PATIENCE_S
+from commands import PATIENCE_S
 from gi.repository import GLib
 from hipvision import Box
+from paths import ROOT
 
 CPU = (1, 0)
 
@@ -187,4 +187,4 @@ for _ in range(2000):
 raise SystemExit(3)
 """
     command = [sys.executable, "-B", "-c", script]
-    assert subprocess.run(command, cwd=Path(__file__).parent, timeout=PATIENCE_S).returncode == 3
+    assert subprocess.run(command, cwd=ROOT / "tests/support", timeout=PATIENCE_S).returncode == 3

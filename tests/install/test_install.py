@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from colours import assert_c_app_works, assert_green, run, write_samples
+from colours import assert_c_app_works, assert_green, write_samples
+from commands import run
+from paths import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 BUILD_S = 1800
 OURS = ("GST_", "GI_", "PYTHON", "LD_LIBRARY_PATH")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(OURS)}
@@ -118,5 +119,5 @@ with apps.converter() as app:
     app.push(apps.gray_frame(5))
     print(numpy.from_dlpack(hipvision.get_tensor(app.pull())).mean())
 """
-    output = run(install.python, "-B", "-c", script, cwd=ROOT / "tests/embed", env=install.env)
+    output = run(install.python, "-B", "-c", script, cwd=ROOT / "tests/support", env=install.env)
     assert output == "5.0\n"

@@ -1,21 +1,13 @@
-import os
-import signal
 import subprocess
 from pathlib import Path
 
 import pytest
-from servers import Broker, Cameras, Program, need
+from paths import outside
+from servers import Broker, Cameras, need
 
 
 def pytest_addoption(parser):
     parser.addoption("--nvr", required=True, help="the built example")
-
-
-def outside(name):
-    path = Path(os.environ.get("HV_SHARED_DATA", "../shared/data"), name)
-    if not path.exists():
-        pytest.skip(f"the outside test data has no {name}")
-    return path.resolve()
 
 
 def describe(folder, model, labels, settings):
@@ -63,22 +55,6 @@ def clips(people, tmp_path_factory):
     inputs = ["-ss", "8", "-i", people, "-f", "lavfi", "-i", "anullsrc"]
     subprocess.run(["ffmpeg", "-v", "error", *inputs, *outputs.split()], cwd=folder, check=True)
     return [folder / "h264.mp4", folder / "h265.mp4"]
-
-
-@pytest.fixture
-def program(tmp_path):
-    """Makes Programs, which do not outlive the test."""
-    made = []
-
-    def make(name, *command):
-        made.append(Program(tmp_path / f"{name}.log", *command))
-        return made[-1]
-
-    yield make
-    for each in made:
-        if each.process:
-            each.stop(signal.SIGKILL)
-        print(f"--- {each.log.name}\n{each.output()[-4000:]}")
 
 
 @pytest.fixture

@@ -1,39 +1,21 @@
 """Pictures, and hiptensorconvert as a function. HV_TEST_BACKEND is cpu, simulator or gpu."""
 
 import os
+import shlex
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
-
-PHOTOGRAPHS = ["astronaut.png", "beagle.jpg", "chelsea-cat.png"]
-
-
-def launch(description):
-    command = ["gst-launch-1.0", "--quiet", *description.split()]
-    return subprocess.run(command, capture_output=True, timeout=600, check=False)
-
-
-def shared_file(name):
-    path = Path(os.environ.get("HV_SHARED_DATA", "../shared/data"), name)
-    if not path.exists():
-        pytest.skip(f"the outside test data has no {name}")
-    return path
-
-
-def read_picture(name, mode="RGB"):
-    with Image.open(shared_file(name)) as image:
-        return np.asarray(image.convert(mode))
+from commands import PATIENCE_S, run
+from photographs import PHOTOGRAPHS, read_picture
 
 
 @pytest.fixture(scope="session")
 def backend():
     name = os.environ.get("HV_TEST_BACKEND", "cpu")
     if name == "gpu":
-        probe = launch("videotestsrc num-buffers=0 ! hipbrightness backend=hip ! fakesink")
-        if probe.returncode != 0:
+        probe = "gst-launch-1.0 videotestsrc num-buffers=0 ! hipbrightness backend=hip ! fakesink"
+        if subprocess.run(probe.split(), capture_output=True, timeout=PATIENCE_S).returncode != 0:
             pytest.skip("needs a GPU")
     return "cpu" if name == "cpu" else "hip"
 
@@ -51,26 +33,26 @@ def picture(request):
 def through(tmp_path):
     """Gives the payload that some elements make of a picture."""
 
-    def run(picture, elements, dtype):
+    def payload(picture, elements, dtype):
         rows, columns, _ = picture.shape
         picture.tofile(tmp_path / "frame")
-        result = launch(
-            f"filesrc location={tmp_path / 'frame'} blocksize={picture.size} "
+        command = (
+            f"gst-launch-1.0 -q filesrc location=frame blocksize={picture.size} "
             f"! rawvideoparse format=rgb width={columns} height={rows} "
             f"plane-strides=<{3 * columns}> frame-size={picture.size} "
-            f"! {elements} ! filesink location={tmp_path / 'tensor'}"
+            f"! {elements} ! filesink location=tensor"
         )
-        assert result.returncode == 0, result.stderr.decode()
+        run(*shlex.split(command), cwd=tmp_path)
         return np.fromfile(tmp_path / "tensor", dtype)
 
-    return run
+    return payload
 
 
 @pytest.fixture
 def convert(backend, through):
     """Gives the float32 tensor of a picture, as rows, columns and channels."""
 
-    def run(picture, width, height, properties):
+    def converted(picture, width, height, properties):
         channels = 1 if "channels=gray" in properties else 3
         elements = (
             f"hiptensorconvert backend={backend} {properties} "
@@ -79,4 +61,4 @@ def convert(backend, through):
         tensor = through(picture, elements, np.float32)
         return tensor.reshape(channels, height, width).transpose(1, 2, 0)
 
-    return run
+    return converted

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 import torch
+from commands import run
+from paths import ROOT, outside
 
 ON_GPU = torch.cuda.is_available()
 DEVICE = "cuda" if ON_GPU else "cpu"
@@ -133,11 +135,6 @@ def test_busy_writer_is_waited_for_all_the_way_round():
 
 
 def test_example():
-    from colours import run
-
-    photograph = Path(os.environ["HV_SHARED_DATA"], "photos/beagle.jpg")
-    if not photograph.exists():
-        pytest.skip("the outside test data has no beagle.jpg")
-    example = Path(__file__).resolve().parents[2] / "examples/pytorch/feed.py"
+    photograph, example = outside("photos/beagle.jpg"), ROOT / "examples/pytorch/feed.py"
     env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     assert "class 162," in run(sys.executable, example, photograph, env=env)

@@ -1,20 +1,19 @@
 """Models that are exported as docs/models.md says give what their own Python pipelines give."""
 
 import json
-import os
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
 import timm
 import torch
 import transformers
+from paths import DATA, ROOT
 from PIL import Image
 
-MANUAL = (Path(__file__).resolve().parents[2] / "docs/models.md").read_text(encoding="utf-8")
-PHOTOGRAPHS = sorted(Path(os.environ.get("HV_SHARED_DATA", "../shared/data")).glob("photos/*"))
+MANUAL = (ROOT / "docs/models.md").read_text(encoding="utf-8")
+PHOTOGRAPHS = sorted(DATA.glob("photos/*"))
 JPEGS = [path for path in PHOTOGRAPHS if path.suffix == ".jpg"]
 TOLERANCE = 0.02
 # Where that is missed, for the reasons that the manual gives, and the error that is not exceeded.
