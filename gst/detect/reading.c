@@ -50,33 +50,38 @@ static gboolean fills_grids(const HvDetectArgs *args, gint64 anchors) {
   return anchors == cells || anchors == cells + hv_grid_cells(args->width, args->height, 64);
 }
 
-static gboolean starts_with_background(const HvLabels *labels) {
-  g_autofree char *first = g_ascii_strdown(hv_labels_get(labels, 0) ?: "", -1);
-  return strstr(first, "background") != NULL;
+static gboolean is_dense(const Option *option, const HvDetectArgs *args) {
+  return option->anchors > MOST_QUERIES || option->anchors % CELLS_PER_SQUARE == 0 ||
+         fills_grids(args, option->anchors);
 }
 
-/* Each sign outweighs all that follow it. With candidates first, YOLOv8 and YOLOX differ by one
- * value, so labels that are one line off fit the wrong one. */
+/* Each sign outweighs all that follow it. */
 static int merit_of(const Option *option, const HvDetectArgs *args, const HvLabels *labels) {
-  gboolean is_boxes = option->format == HV_DETECT_BOXES;
-  gboolean is_dense = option->anchors > MOST_QUERIES || option->anchors % CELLS_PER_SQUARE == 0 ||
-                      fills_grids(args, option->anchors);
+  gboolean is_boxes = option->format == HV_DETECT_BOXES, dense = is_dense(option, args);
   gboolean is_long = is_boxes || option->anchors >= option->values;
   gboolean fits_anchors =
-      is_boxes || option->across ? is_long : is_dense == (option->format != HV_DETECT_DETR);
+      is_boxes || option->across ? is_long : dense == (option->format != HV_DETECT_DETR);
   gboolean is_coco = option->classes == COCO_CLASSES;
-  gboolean may_be_yolox = is_dense && !option->across && option->first_score == 4;
   gboolean fits_labels =
-      labels && (is_boxes || (hv_labels_check_count(labels, option->classes, NULL) &&
-                              !(may_be_yolox && starts_with_background(labels))));
-  gboolean is_usual = is_boxes ? !labels && !is_dense : is_coco;
+      labels && (is_boxes || hv_labels_check_count(labels, option->classes, NULL));
+  gboolean is_usual = is_boxes ? !labels && !dense : is_coco;
   return 16 * (is_coco && fits_anchors && is_long) + 8 * fits_labels + 4 * is_usual +
          2 * fits_anchors + is_long;
 }
 
+/* YOLOv8 seldom has its candidates first. A YOLOX with one label too many looks just the same. */
+static gboolean may_be_yolox(const Option *option, const HvDetectArgs *args) {
+  return option->format == HV_DETECT_YOLOV8 && !option->across && is_dense(option, args) &&
+         option->classes > 1 && option->classes != COCO_CLASSES;
+}
+
 static gboolean choose(Option *best, HvDetectFormat format, const HvDetectArgs *args,
-                       const HvShape *shape, gboolean has_boxes, const HvLabels *labels,
+                       const HvTensor *scores, gboolean has_boxes, const HvLabels *labels,
                        GError **error) {
+  const HvShape *shape = &scores->shape;
+  gboolean doubts = format == HV_DETECT_AUTO;
+  gboolean rules_out_yolox =
+      doubts && scores->origin.model && scores->origin.model->lacks_objectness;
   const Option options[] = {{HV_DETECT_YOLOV8, .first_score = 4, .across = TRUE},
                             {HV_DETECT_YOLOV8, .first_score = 4},
                             {HV_DETECT_YOLOX, .first_score = 5},
@@ -93,7 +98,8 @@ static gboolean choose(Option *best, HvDetectFormat format, const HvDetectArgs *
     option.classes = (is_boxes ? 1 : option.values - option.first_score) -
                      (args->activation == HV_ACTIVATION_SOFTMAX);
     if ((format != HV_DETECT_AUTO && format != option.format) || option.classes < 1 ||
-        option.classes > HV_MAX_CLASSES || (is_boxes && option.values != 6))
+        option.classes > HV_MAX_CLASSES || (is_boxes && option.values != 6) ||
+        (rules_out_yolox && option.format == HV_DETECT_YOLOX))
       continue;
     option.merit = merit_of(&option, args, labels);
     if (option.merit > best->merit) {
@@ -112,14 +118,19 @@ static gboolean choose(Option *best, HvDetectFormat format, const HvDetectArgs *
         rival.format != HV_DETECT_AUTO
             ? g_strdup_printf(" (as format=%s it has %" G_GINT64_FORMAT " classes)",
                               name_of(rival.format), rival.classes)
-            : g_strdup(format == HV_DETECT_AUTO ? " (set format if it is another)" : "");
+            : g_strdup(doubts ? " (set format if it is another)" : "");
     g_prefix_error(error, "Reading the tensor %s as format=%s%s: ", hv_shape_text(shape).text,
                    name_of(best->format), other);
     return FALSE;
   }
-  return rival.format == HV_DETECT_AUTO ||
-         hv_fail(error, HV_ERROR_SETTINGS, "The tensor %s could be %s or %s. Set format",
-                 hv_shape_text(shape).text, name_of(best->format), name_of(rival.format));
+  if (rival.format != HV_DETECT_AUTO)
+    return hv_fail(error, HV_ERROR_SETTINGS, "The tensor %s could be %s or %s. Set format",
+                   hv_shape_text(shape).text, name_of(best->format), name_of(rival.format));
+  return !doubts || rules_out_yolox || !may_be_yolox(best, args) ||
+         hv_fail(error, HV_ERROR_SETTINGS,
+                 "The tensor %s could be yolov8, or yolox with one label too many, such as a "
+                 "heading or a background class. Set format=yolov8, or remove that label",
+                 hv_shape_text(shape).text);
 }
 
 static void find_image_size(HvDetectArgs *args, const HvDetectHints *hints, const HvTensor *scores,
@@ -185,7 +196,7 @@ gboolean hv_reading_init(HvReading *reading, const HvDetectHints *hints, const H
                    scores->origin.model->path);
   Option option;
   if (!hv_reading_check(shape, boxes, error) ||
-      !choose(&option, boxes ? HV_DETECT_DETR : hints->format, args, shape, boxes != NULL, labels,
+      !choose(&option, boxes ? HV_DETECT_DETR : hints->format, args, scores, boxes != NULL, labels,
               error))
     return FALSE;
   gint64 rows = shape->rank == 3 ? shape->dims[0] : 1;

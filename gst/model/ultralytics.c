@@ -51,7 +51,8 @@ gboolean hv_ultralytics_read(HvModel *model, GHashTable *metadata, GError **erro
     return FALSE;
   /* YOLOv5 names no task, and its classifiers and detectors normalise differently. */
   const char *task = lookup(metadata, "task");
-  if (g_strv_contains(tasks, task))
+  model->lacks_objectness = g_strv_contains(tasks, task);
+  if (model->lacks_objectness)
     offer_preprocessing(model, metadata, g_str_equal(task, "classify"));
 
   const char *names = lookup(metadata, "names");

@@ -73,7 +73,11 @@ static const struct {
     {SIZED, "float32 <1,300,84>", 5, {0.5, 0.5, 0.5, 0.5}, "79=0.75@50,25-150,75"},
     /* The second cell in the second row of the grid of 16, in a square of 96. */
     {"", "float32 <1,189,85>", 151, {0.5, 0.5, 0, 0, 1}, "79=0.75@16,16-32,32"},
-    {"labels=labels.txt", "float32 <1,189,8>", 9, {9, 9, 4, 4}, "traffic light=0.75@7,7-11,11"},
+    {"labels=labels.txt format=yolov8",
+     "float32 <1,189,8>",
+     9,
+     {9, 9, 4, 4},
+     "traffic light=0.75@7,7-11,11"},
     /* The last cell of the grid of 32, and of 64, in images that are not square. */
     {"labels=labels.txt image-width=96 image-height=64",
      "float32 <1,126,9>",
@@ -246,7 +250,8 @@ static const struct {
     {79, "a", "<1,2100,84>", {"as format=yolov8", "79 labels, but the model has 80"}},
     {79, "a", "<1,300,84>", {"as format=detr", "79 labels, but the model has 80"}},
     {3, "a", "<1,189,15>", {"as format=yolox it has 10 classes", "the model has 11"}},
-    {11, "__Background__", "<1,189,15>", {"yolov8 or yolox", "Set format"}},
+    {11, "a", "<1,189,15>", {"yolox with one label too many", "format=yolov8"}},
+    {2, "background", "<1,189,6>", {"yolov8 or boxes", "Set format"}},
 };
 
 GST_START_TEST(miscounted_labels_choose_no_other_format)
@@ -261,6 +266,29 @@ GST_START_TEST(miscounted_labels_choose_no_other_format)
   send_caps(harness, tensor_caps(description));
   const char *const *texts = miscounts[__i__].texts;
   assert_refused(harness, array_to_buffer(array), texts[0], texts[1]);
+}
+GST_END_TEST
+
+/* The model puts out its white input, so that every candidate is the same box. */
+GST_START_TEST(a_model_that_says_what_it_is_needs_no_format)
+{
+  write_onnx("m.onnx", "input x 1 1,21,8\noutput y 1 1,21,8\nnode Identity x y\nmeta task detect\n"
+                       "meta names {0: 'a', 1: 'b', 2: 'c', 3: 'd'}");
+  write_text("short.txt", "a\nb\nc\n");
+  GstElement *pipeline = pipeline_new(
+      "videotestsrc num-buffers=1 pattern=white ! video/x-raw,format=RGB,width=8,height=21 ! "
+      "hiptensorconvert ! hipinference model=m.onnx ! hipdetect %s ! fakesink",
+      __i__ ? "labels=short.txt" : "");
+  if (__i__) {
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    expect_error(pipeline_bus(pipeline), "3 labels", "4 classes", NULL);
+  } else {
+    play_to_end(pipeline);
+    g_autoptr(GArray) found = pop_found(pipeline_bus(pipeline), 0);
+    assert_equals_int(found->len, 1);
+    assert_equals_string(g_array_index(found, Found, 0).label, "a");
+  }
+  pipeline_free(pipeline);
 }
 GST_END_TEST
 
@@ -282,6 +310,7 @@ static void add_tests(TCase *tests) {
   tcase_add_test(tests, a_list_of_boxes_may_vary_and_be_empty);
   tcase_add_loop_test(tests, what_cannot_be_read_is_one_error, 0, G_N_ELEMENTS(refusals));
   tcase_add_loop_test(tests, miscounted_labels_choose_no_other_format, 0, G_N_ELEMENTS(miscounts));
+  tcase_add_loop_test(tests, a_model_that_says_what_it_is_needs_no_format, 0, 2);
   tcase_add_loop_test(tests, boxes_must_fit_their_scores, 0, 2);
 }
 
