@@ -2,7 +2,6 @@
 #include "elements.h"
 
 #include <gst/base/gstbasesink.h>
-#include <json-glib/json-glib.h>
 
 #include "base/element.h"
 #include "events/file.h"
@@ -19,6 +18,7 @@ G_DEFINE_ENUM_TYPE(HvEmit, hv_emit, G_DEFINE_ENUM_VALUE(EMIT_FRAMES, "frames"),
 
 typedef struct {
   GstBaseSink parent;
+  int has_new_source; /* atomic */
 
   /* Under the object lock. Reading a property never gives these secrets. */
   char *location, *password;
@@ -28,7 +28,7 @@ typedef struct {
   /* The streaming thread's, from READY to PAUSED on: */
   HvEventFile *file;
   HvTracks *tracks; /* NULL for emit=frames */
-  HvScene scene;
+  HvLineContext context;
   int width, height; /* by the caps; 0 for a payload */
   gboolean camera_time, post_messages;
   gboolean is_within_segment, has_failed, has_drained, has_warned;
@@ -52,6 +52,8 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
   gboolean is_location = g_str_equal(spec->name, "location");
   if (!is_location && !g_str_equal(spec->name, "password")) {
     store_property(object, id, value, spec);
+    if (g_str_equal(spec->name, "source"))
+      g_atomic_int_set(&SELF(object)->has_new_source, TRUE);
     return;
   }
   GST_OBJECT_AUTO_LOCK(object, locker);
@@ -93,7 +95,7 @@ static gboolean open_broker(GstHipEventSink *self, const char *uri, GError **err
     g_free(password);
     if (!(password = hv_files_read_text(NULL, password_file, error)))
       return FALSE;
-    password[strcspn(password, "\r\n")] = '\0';
+    password[strcspn(password, "\n")] = '\0';
   }
   g_set_str(&address.username, username ?: address.username);
   g_set_str(&address.password, password ?: address.password);
@@ -112,7 +114,7 @@ static gboolean open_output(GstHipEventSink *self, GError **error) {
                "post-messages", &self->post_messages, NULL);
   self->is_within_segment = self->has_failed = self->has_drained = self->has_warned = FALSE;
   self->tracks = emit == EMIT_TRACKS ? hv_tracks_new() : NULL;
-  if (!(self->scene.zones = hv_zones_new(zones, error)))
+  if (!(self->context.zones = hv_zones_new(zones, error)))
     return FALSE;
   if (self->camera_time)
     hv_moment_ask_cameras(GST_ELEMENT(self));
@@ -124,13 +126,12 @@ static gboolean open_output(GstHipEventSink *self, GError **error) {
 }
 
 static void post_lines(GstHipEventSink *self, const GString *lines) {
+  guint index = 0;
   for (const char *line = lines->str, *end; (end = strchr(line, '\n')); line = end + 1) {
     g_autofree char *json = g_strndup(line, end - line);
     GstStructure *fields = gst_structure_new("hipeventsink", "json", G_TYPE_STRING, json, NULL);
-    g_autoptr(JsonNode) track = self->tracks ? json_from_string(json, NULL) : NULL;
-    for (const char *const *key = (const char *[]){"event", "id", NULL}; track && *key; key++)
-      gst_structure_set(fields, *key, G_TYPE_STRING,
-                        json_object_get_string_member(json_node_get_object(track), *key), NULL);
+    if (self->tracks)
+      hv_tracks_describe_line(self->tracks, index++, fields);
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), fields));
   }
 }
@@ -140,12 +141,14 @@ static gboolean send_lines(GstHipEventSink *self, GstBuffer *buffer) {
   if (self->has_failed)
     return FALSE;
   g_autoptr(GString) lines = g_string_sized_new(256);
-  g_clear_pointer(&self->scene.source, g_free);
-  g_object_get(self, "source", &self->scene.source, NULL);
+  if (g_atomic_int_exchange(&self->has_new_source, FALSE)) {
+    g_free(self->context.source);
+    g_object_get(self, "source", &self->context.source, NULL);
+  }
   if (self->tracks)
-    hv_tracks_append(self->tracks, lines, buffer, &self->scene);
+    hv_tracks_append(self->tracks, lines, buffer, &self->context);
   else if (buffer)
-    hv_frames_append(lines, buffer, &self->scene);
+    hv_frames_append(lines, buffer, &self->context);
   self->has_drained &= lines->len == 0;
   GError *error = NULL;
   self->has_failed = self->mqtt ? !hv_mqtt_publish(self->mqtt, lines)
@@ -216,8 +219,7 @@ static void close_output(GstHipEventSink *self) {
   GST_OBJECT_UNLOCK(self);
   g_clear_pointer(&self->file, hv_event_file_close);
   g_clear_pointer(&self->tracks, hv_tracks_free);
-  g_clear_pointer(&self->scene.zones, hv_zones_free);
-  g_clear_pointer(&self->scene.source, g_free);
+  g_clear_pointer(&self->context.zones, hv_zones_free);
 }
 
 /* Not in GstBaseSink's start, which comes before READY, where location may still change, and whose
@@ -265,10 +267,10 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   }
   /* With a crop meta, the buffer is larger than the caps say. */
   const GstVideoMeta *layout = self->width ? gst_buffer_get_video_meta(buffer) : NULL;
-  self->scene.width = layout ? (int)layout->width : self->width;
-  self->scene.height = layout ? (int)layout->height : self->height;
-  self->scene.moment =
-      hv_moment_of(buffer, self->is_within_segment ? &self->scene.moment : NULL, self->camera_time);
+  self->context.width = layout ? (int)layout->width : self->width;
+  self->context.height = layout ? (int)layout->height : self->height;
+  self->context.moment = hv_moment_of(
+      buffer, self->is_within_segment ? &self->context.moment : NULL, self->camera_time);
   self->is_within_segment = TRUE;
   miss_tracker(self, PATIENCE_FRAMES);
   return send_lines(self, buffer) ? GST_FLOW_OK : GST_FLOW_ERROR;
@@ -290,6 +292,7 @@ static gboolean event(GstBaseSink *sink, GstEvent *event) {
 static void finalize(GObject *object) {
   g_free(SELF(object)->location);
   g_free(SELF(object)->password);
+  g_free(SELF(object)->context.source);
   G_OBJECT_CLASS(gst_hip_event_sink_parent_class)->finalize(object);
 }
 

@@ -59,23 +59,23 @@ static void post_scene_change(HvElement *element, GstBuffer *frame) {
 
 static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **error) {
   GstHipMotion *self = SELF(element);
-  HvScene scene;
+  HvMotionVerdict verdict;
   HvMotionRegions regions;
-  if (!hv_watcher_look(&self->watcher, &element->job, &element->info, buffer, &scene, &regions,
+  if (!hv_watcher_look(&self->watcher, &element->job, &element->info, buffer, &verdict, &regions,
                        error))
     return hv_element_refuse(buffer);
 
-  if (scene == HV_SCENE_CHANGED && self->settling == 0)
+  if (verdict == HV_NEW_SCENE && self->settling == 0)
     post_scene_change(element, buffer);
-  self->settling = scene == HV_SCENE_CHANGED ? SETTLING_FRAMES
-                   : scene == HV_SCENE_SAME  ? MAX(self->settling, 1) - 1
-                                             : 0;
-  gboolean whole = scene != HV_SCENE_SAME || self->since_whole + 1 >= self->max_skip;
+  self->settling = verdict == HV_NEW_SCENE    ? SETTLING_FRAMES
+                   : verdict == HV_SAME_SCENE ? MAX(self->settling, 1) - 1
+                                              : 0;
+  gboolean whole = verdict != HV_SAME_SCENE || self->since_whole + 1 >= self->max_skip;
   self->since_whole = whole ? 0 : self->since_whole + 1;
 
   buffer = gst_buffer_make_writable(buffer);
-  hv_motion_mark(buffer,
-                 (scene == HV_SCENE_SAME ? HV_MOTION_WATCHED : 0) | (whole ? HV_MOTION_WHOLE : 0));
+  hv_motion_mark(buffer, (verdict == HV_SAME_SCENE ? HV_MOTION_WATCHED : 0) |
+                             (whole ? HV_MOTION_WHOLE : 0));
   for (const HvRect *rect = regions.rects; rect < regions.rects + regions.count; rect++)
     gst_buffer_add_video_region_of_interest_meta(buffer, HV_MOTION_REGION, rect->x, rect->y,
                                                  rect->width, rect->height);

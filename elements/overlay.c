@@ -10,6 +10,7 @@
 typedef struct {
   HvElement parent;
   HvSceneStyle style;
+  char *font; /* of the style's lettering */
   HvPainter *painter;
 } GstHipOverlay;
 
@@ -25,6 +26,7 @@ G_DEFINE_FLAGS_TYPE(HvDrawFlags, hv_draw_flags, G_DEFINE_ENUM_VALUE(HV_DRAW_BOXE
 static void stop(HvElement *element) {
   g_clear_pointer(&SELF(element)->style.lettering, hv_lettering_free);
   g_clear_pointer(&SELF(element)->painter, hv_painter_free);
+  g_clear_pointer(&SELF(element)->font, g_free);
 }
 
 static gboolean read_style(HvElement *element, GError **error) {
@@ -32,13 +34,15 @@ static gboolean read_style(HvElement *element, GError **error) {
   g_autofree char *font = NULL;
   g_object_get(element, "draw", &style->draw, "line-width", &style->line_width, "font", &font,
                NULL);
-  return !(style->draw & (HV_DRAW_LABELS | HV_DRAW_CLASSES)) ||
+  if (g_set_str(&SELF(element)->font, font))
+    g_clear_pointer(&style->lettering, hv_lettering_free);
+  return style->lettering || !(style->draw & (HV_DRAW_LABELS | HV_DRAW_CLASSES)) ||
          (style->lettering = hv_lettering_new(font ?: DEFAULT_FONT, error));
 }
 
 static GstCaps *configure(HvElement *element, GstCaps *caps, G_GNUC_UNUSED GstCaps *downstream,
                           GError **error) {
-  stop(element);
+  g_clear_pointer(&SELF(element)->painter, hv_painter_free);
   if (!read_style(element, error) ||
       !(SELF(element)->painter = hv_painter_new(element->device, &element->info, error)))
     return NULL;

@@ -37,7 +37,7 @@ static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **err
   if (!hv_frame_layout_init(&layout, &element->info, buffer, error))
     return hv_element_refuse(buffer);
   buffer = gst_buffer_make_writable(buffer);
-  hv_tracks_make_room(tracker, buffer);
+  hv_tracker_make_room(tracker, buffer);
   g_autoptr(GArray) objects = hv_objects_collect(buffer);
   g_autoptr(GArray) motion = hv_motion_regions(buffer);
   if (objects->len > HV_MAX_TRACKED_OBJECTS) {
@@ -48,7 +48,7 @@ static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **err
   }
   hv_tracker_step(tracker, &(HvSighting){GST_BUFFER_PTS(buffer), objects, motion,
                                          hv_motion_marks(buffer), hv_is_skipped(buffer)});
-  hv_tracks_attach(tracker, objects, layout.visible, buffer);
+  hv_tracker_report(tracker, objects, layout.visible, buffer);
   return hv_element_push(element, buffer, error);
 }
 

@@ -46,8 +46,7 @@ HV_FN int hv_rank_index(u64 rank) {
 }
 
 HV_FN float hv_rank_value(u64 rank) {
-  i32 key = (i32)((u32)(rank >> 32) ^ 0x80000000u);
-  return hv_bits_float(key < 0 ? (u32)-key | 0x80000000u : (u32)key);
+  return hv_key_value(HV_FLOAT32, (i32)((u32)(rank >> 32) ^ 0x80000000u));
 }
 
 /* @top is the row's greatest value, and @total the sum of hv_exp(value - top) for a softmax. A row

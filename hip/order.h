@@ -30,6 +30,12 @@ HV_FN i32 hv_key32(HvType type, int reversed, u32 bits) {
   return (i32)(hv_keys32(type, reversed, 4, bits << spare) ^ 0x80000000u);
 }
 
+/* The float of up to four bytes that has @key, in the order that is not reversed. */
+HV_FN float hv_key_value(HvType type, i32 key) {
+  u32 bits = key < 0 ? (u32)-key | 0x80000000u : (u32)key;
+  return hv_decode(type, bits >> 8 * HV_MAX(4 - HV_TYPE_SIZE(type), 0));
+}
+
 HV_FN i64 hv_key64(HvType type, int reversed, u64 bits) {
   return (i64)(hv_keys64(type, reversed, 8, bits << (64 - 8 * HV_TYPE_SIZE(type))) ^ 1ull << 63);
 }

@@ -33,11 +33,6 @@ HV_FN void find_keys(HvType type, const HvDetectArgs *args, int row, int first, 
   }
 }
 
-HV_FN float value_of(HvType type, i32 key) {
-  u32 bits = key < 0 ? (u32)-key | 0x80000000u : (u32)key;
-  return hv_decode(type, bits >> (32 - 8 * HV_TYPE_SIZE(type)));
-}
-
 HV_FN void find_candidates(HvType type, const HvDetectArgs *args, int row) {
   const int group = row / args->contest.group_rows, anchors = args->contest.anchors;
   HvTally *tally = args->contest.tallies + group;
@@ -46,7 +41,7 @@ HV_FN void find_candidates(HvType type, const HvDetectArgs *args, int row) {
     if (anchor % TILE == 0)
       find_keys(type, args, row, anchor, MIN(TILE, anchors - anchor), keys);
     i32 key = keys[anchor % TILE];
-    u64 rank = hv_rank(value_of(type, key), 0);
+    u64 rank = hv_rank(hv_key_value(type, key), 0);
     float score = hv_candidate_score(args, type, row, anchor, rank);
     if (score < args->threshold)
       continue;

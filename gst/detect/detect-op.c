@@ -3,12 +3,11 @@
 #include "detect/detect-cpu.h"
 #include "device/kernel.h"
 #include "ops/counter.h"
-
-#define CHUNK 16
+#include "ops/scratch.h"
 
 /* Whole chunks are read where each class's values start on one. */
 static int run_of(HvType type, gboolean across, gint64 anchors) {
-  int run = CHUNK / HV_TYPE_SIZE(type);
+  int run = HV_KERNEL_ALIGNMENT / HV_TYPE_SIZE(type);
   return across && anchors % run == 0 ? run : 1;
 }
 
@@ -28,7 +27,6 @@ gboolean hv_detect_init(HvDetect *detect, HvDevice *device, const HvShape *shape
 }
 
 void hv_detect_clear(HvDetect *detect) {
-  gst_clear_buffer(&detect->scratch);
   gst_clear_buffer(&detect->tallies);
   gst_clear_buffer(&detect->thresholds);
   gst_clear_object(&detect->pool);
@@ -44,25 +42,15 @@ gboolean hv_detect_choose(HvDetect *detect, const GArray *thresholds, GError **e
   return hv_buffer_write(detect->thresholds, thresholds->data, error);
 }
 
-static gboolean is_short(GstBuffer **buffer, gsize bytes) {
-  if (*buffer && gst_buffer_get_size(*buffer) < bytes)
-    gst_clear_buffer(buffer);
-  return !*buffer;
-}
-
-/* Room grows in powers of two, since the number of rows may change with each frame. */
 static gboolean access_contest(HvDetect *detect, HvJob *job, HvContest *contest, int rows,
                                int groups, GError **error) {
-  gsize places = (gsize)contest->anchors << (rows > 1 ? g_bit_storage(rows - 1) : 0);
-  gsize bytes = places * (sizeof(HvCandidate) + sizeof(u64)), tallies = groups * sizeof(HvTally);
-  if (is_short(&detect->scratch, bytes)) {
-    g_autoptr(GstAllocator) pool = hv_pool_new(detect->device, 1);
-    detect->scratch = gst_buffer_new_allocate(pool, bytes, NULL);
-  }
-  if ((is_short(&detect->tallies, tallies) &&
-       !(detect->tallies = hv_zeros_new(detect->device, 2 * tallies, error))) ||
+  gsize places = (gsize)contest->anchors * rows, tallies = groups * sizeof(HvTally);
+  if (detect->tallies && gst_buffer_get_size(detect->tallies) < tallies)
+    gst_clear_buffer(&detect->tallies);
+  if ((!detect->tallies && !(detect->tallies = hv_zeros_new(job->device, 2 * tallies, error))) ||
       !(contest->tallies = (HvTally *)hv_job_access(job, detect->tallies, HV_READ_WRITE, error)) ||
-      !(contest->candidates = (HvCandidate *)hv_job_access(job, detect->scratch, HV_WRITE, error)))
+      !(contest->candidates =
+            hv_scratch_access(job, places * (sizeof(HvCandidate) + sizeof(u64)), error)))
     return FALSE;
   contest->ranks = (u64 *)(contest->candidates + places);
   return TRUE;

@@ -12,7 +12,7 @@ typedef struct {
   HvDevice *device;
   GstAllocator *pool;
   hipFunction_t find[2], suppress; /* by ACROSS */
-  GstBuffer *scratch, *tallies, *thresholds;
+  GstBuffer *tallies, *thresholds;
   float least;
 } HvDetect;
 

@@ -10,7 +10,7 @@ typedef struct {
   HvMoment moment;
   int width, height; /* of the frame that boxes lie in; 0 for a payload */
   HvZones *zones;
-} HvScene;
+} HvLineContext;
 
 /* Appends a line for a frame, or one for each classified row of a payload. */
-void hv_frames_append(GString *lines, GstBuffer *buffer, const HvScene *scene);
+void hv_frames_append(GString *lines, GstBuffer *buffer, const HvLineContext *context);

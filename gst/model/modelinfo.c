@@ -6,8 +6,7 @@
 #include "error.h"
 #include "model/labels-private.h"
 #include "model/sources.h"
-
-#define SOFTMAXED_ID "classification-generic-softmaxed-out"
+#include "tensor/caps.h"
 
 typedef enum { TOP, INPUT, OUTPUT } Place;
 
@@ -207,7 +206,7 @@ static void read_output(const Section *section, HvModelPort *port) {
   int choice = get_choice(section, "activation", "softmax|sigmoid|none");
   if (choice >= 0)
     port->activation = HV_ACTIVATION_SOFTMAX + choice;
-  else if (g_strcmp0(port->id, SOFTMAXED_ID) == 0)
+  else if (g_strcmp0(port->id, HV_ID_SCORES) == 0)
     port->activation = HV_ACTIVATION_NONE;
 }
 

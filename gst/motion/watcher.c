@@ -32,23 +32,23 @@ HV_VECTORISED static gboolean compare(HvWatcher *watcher, const HvCellView *rest
   return 2 * differing > watched || 4 * (differing - changed) > watched;
 }
 
-static HvScene judge(HvWatcher *watcher, const HvCellView *views) {
+static HvMotionVerdict judge(HvWatcher *watcher, const HvCellView *views) {
   HvMotionArgs *args = &watcher->background.args;
   const HvCellGrid *grid = &args->grid;
   if (watcher->width == grid->picture.width && watcher->height == grid->picture.height) {
     args->light = hv_light_estimate(views, watcher->samples, watcher->n_samples);
-    return compare(watcher, views) ? HV_SCENE_CHANGED : HV_SCENE_SAME;
+    return compare(watcher, views) ? HV_NEW_SCENE : HV_SAME_SCENE;
   }
   watcher->width = grid->picture.width;
   watcher->height = grid->picture.height;
   hv_motion_mask_apply(watcher->mask, grid, watcher->watched);
   watcher->n_samples =
       hv_light_choose_samples(watcher->watched, grid->columns * grid->rows, watcher->samples);
-  return HV_SCENE_FIRST;
+  return HV_FIRST_FRAME;
 }
 
 gboolean hv_watcher_look(HvWatcher *watcher, HvJob *job, const GstVideoInfo *info,
-                         GstBuffer *buffer, HvScene *scene, HvMotionRegions *regions,
+                         GstBuffer *buffer, HvMotionVerdict *verdict, HvMotionRegions *regions,
                          GError **error) {
   HvBackground *background = &watcher->background;
   HvFrame frame;
@@ -57,13 +57,13 @@ gboolean hv_watcher_look(HvWatcher *watcher, HvJob *job, const GstVideoInfo *inf
                 hv_background_run(background, job, &frame, error);
   if (!hv_job_end(job, ok, error) || !hv_buffer_map(background->views, &views, GST_MAP_READ, error))
     return FALSE;
-  *scene = judge(watcher, (const HvCellView *)views.data);
+  *verdict = judge(watcher, (const HvCellView *)views.data);
   hv_unmap(&views);
 
   const HvCellGrid *grid = &background->args.grid;
   int least = (int)ceil(watcher->min_area * grid->columns * grid->rows);
-  background->args.restart = *scene != HV_SCENE_SAME;
-  *regions = *scene == HV_SCENE_SAME ? hv_motion_regions_find(grid, watcher->changed, least)
-                                     : (HvMotionRegions){0};
+  background->args.restart = *verdict != HV_SAME_SCENE;
+  *regions = *verdict == HV_SAME_SCENE ? hv_motion_regions_find(grid, watcher->changed, least)
+                                       : (HvMotionRegions){0};
   return TRUE;
 }

@@ -7,10 +7,10 @@
 #include "motion/regions.h"
 
 typedef enum {
-  HV_SCENE_FIRST,   /* there is no frame to compare with */
-  HV_SCENE_CHANGED, /* the light, or most of the picture */
-  HV_SCENE_SAME,    /* but for the regions */
-} HvScene;
+  HV_FIRST_FRAME, /* there is no frame to compare with */
+  HV_NEW_SCENE,   /* the light, or most of the picture */
+  HV_SAME_SCENE,  /* but for the regions */
+} HvMotionVerdict;
 
 /* Starts as zeros. */
 typedef struct {
@@ -33,5 +33,5 @@ void hv_watcher_set_mask(HvWatcher *watcher, HvMotionMask *mask);
 
 /* Runs a whole job on @buffer, and waits for it. */
 gboolean hv_watcher_look(HvWatcher *watcher, HvJob *job, const GstVideoInfo *info,
-                         GstBuffer *buffer, HvScene *scene, HvMotionRegions *regions,
+                         GstBuffer *buffer, HvMotionVerdict *verdict, HvMotionRegions *regions,
                          GError **error);

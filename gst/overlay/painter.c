@@ -50,13 +50,7 @@ static GstBuffer *stage(GstAllocator *pool, const void *data, gsize size, gsize 
                         GError **error) {
   g_autoptr(GstBuffer) buffer = gst_buffer_new_allocate(pool, MAX(size, least), NULL);
   gst_buffer_set_size(buffer, (gssize)size);
-  GstMemory *memory = gst_buffer_peek_memory(buffer, 0);
-  GstMapInfo map;
-  if (!hv_memory_map(memory, &map, GST_MAP_WRITE, error))
-    return NULL;
-  memcpy(map.data, data, size);
-  hv_unmap(&map);
-  return g_steal_pointer(&buffer);
+  return hv_buffer_write(buffer, data, error) ? g_steal_pointer(&buffer) : NULL;
 }
 
 static const guint8 *access_atlas(HvPainter *self, HvJob *job, HvLettering *lettering,

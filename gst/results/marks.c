@@ -2,20 +2,21 @@
 
 #include <gst/video/video.h>
 
-#include "picture.h"
-
 #define SKIPPED_META "GstHipVisionSkippedMeta"
 #define MARKS_META "GstHipVisionMotionMeta"
 
-static GstCustomMeta *find(GstBuffer *frame) {
-  static const GstMetaInfo *info;
-  if (g_once_init_enter_pointer(&info))
-    g_once_init_leave_pointer(&info, (gpointer)gst_meta_register_custom_simple(MARKS_META));
-  return (GstCustomMeta *)gst_buffer_get_meta(frame, info->api);
+static GstCustomMeta *find(GstBuffer *frame, const char *name) {
+  static gsize are_registered;
+  if (g_once_init_enter(&are_registered)) {
+    gst_meta_register_custom_simple(SKIPPED_META);
+    gst_meta_register_custom_simple(MARKS_META);
+    g_once_init_leave(&are_registered, TRUE);
+  }
+  return gst_buffer_get_custom_meta(frame, name);
 }
 
 HvMotionMarks hv_motion_marks(GstBuffer *frame) {
-  GstCustomMeta *meta = find(frame);
+  GstCustomMeta *meta = find(frame, MARKS_META);
   guint marks = 0;
   if (meta)
     gst_structure_get_uint(meta->structure, "marks", &marks);
@@ -24,7 +25,7 @@ HvMotionMarks hv_motion_marks(GstBuffer *frame) {
 
 void hv_motion_mark(GstBuffer *frame, HvMotionMarks marks) {
   marks |= hv_motion_marks(frame);
-  GstCustomMeta *meta = find(frame) ?: gst_buffer_add_custom_meta(frame, MARKS_META);
+  GstCustomMeta *meta = find(frame, MARKS_META) ?: gst_buffer_add_custom_meta(frame, MARKS_META);
   gst_structure_set_static_str(meta->structure, "marks", G_TYPE_UINT, marks, NULL);
 }
 
@@ -41,15 +42,8 @@ GArray *hv_motion_regions(GstBuffer *frame) {
   return regions;
 }
 
-static const GstMetaInfo *skipped_info(void) {
-  static const GstMetaInfo *info;
-  if (g_once_init_enter_pointer(&info))
-    g_once_init_leave_pointer(&info, (gpointer)gst_meta_register_custom_simple(SKIPPED_META));
-  return info;
-}
-
 gboolean hv_is_skipped(GstBuffer *frame) {
-  return gst_buffer_get_meta(frame, skipped_info()->api) != NULL;
+  return find(frame, SKIPPED_META) != NULL;
 }
 
 void hv_mark_skipped(GstBuffer *frame) {

@@ -4,7 +4,7 @@
 
 /* A meta grows in steps of its first size, and copies its square of relations at each. So one that
  * is far too small is moved into a larger one. */
-void hv_tracks_make_room(const HvTracker *tracker, GstBuffer *frame) {
+void hv_tracker_make_room(const HvTracker *tracker, GstBuffer *frame) {
   gsize more = 2 * (gsize)tracker->tracks->len;
   GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(frame);
   gsize length = meta ? gst_analytics_relation_get_length(meta) : 0;
@@ -17,15 +17,14 @@ void hv_tracks_make_room(const HvTracker *tracker, GstBuffer *frame) {
     copy(aside, (GstMeta *)meta, frame, _gst_meta_transform_copy, &all);
     gst_buffer_remove_meta(frame, (GstMeta *)meta);
   }
-  GstAnalyticsRelationMetaInitParams room = {length + more + 1, 128 * (length + more + 1)};
-  gst_buffer_add_analytics_relation_meta_full(frame, &room);
+  hv_results_meta(frame, length + more + 1, 0);
   if (meta)
     copy(frame, (GstMeta *)gst_buffer_get_analytics_relation_meta(aside), aside,
          _gst_meta_transform_copy, &all);
 }
 
-void hv_tracks_attach(const HvTracker *tracker, const GArray *objects, HvRect visible,
-                      GstBuffer *frame) {
+void hv_tracker_report(const HvTracker *tracker, const GArray *objects, HvRect visible,
+                       GstBuffer *frame) {
   const HvTrack *tracks = (const HvTrack *)tracker->tracks->data;
   g_autofree HvObject *carried = g_new(HvObject, tracker->tracks->len);
   guint n_reported = 0, n_carried = 0;
