@@ -1,5 +1,6 @@
 model_sources = files(
   'checksum.c',
+  'config-files.c',
   'config.c',
   'labels-text.c',
   'labels.c',

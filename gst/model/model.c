@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "error.h"
-#include "model/labels-private.h"
 #include "model/onnx.h"
 #include "model/sources.h"
 
@@ -79,58 +78,6 @@ static void settle_activation(HvModelPort *output) {
     output->activation = single ? HV_ACTIVATION_SIGMOID : HV_ACTIVATION_SOFTMAX;
 }
 
-/* Beside the model or, for one in a repository's onnx folder, above it; or NULL. */
-static char *find_config(const char *model_path, const char *name, HvFiles *files) {
-  g_autofree char *folder = g_path_get_dirname(model_path);
-  g_autofree char *beside = g_build_filename(folder, name, NULL);
-  if (hv_files_exists(files, beside))
-    return g_steal_pointer(&beside);
-  g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
-  g_autofree char *parent = g_path_get_dirname(absolute);
-  g_autofree char *above = g_build_filename(parent, name, NULL);
-  if (g_str_has_suffix(absolute, "/onnx") && hv_files_exists(files, above))
-    return g_steal_pointer(&above);
-  return NULL;
-}
-
-/* Any program may own a file named config.json, so a fault in one counts only if the file shows a
- * sign of being a model's; or if it shows nothing, and is @needed. */
-static JsonNode *read_general_config(const char *path, gboolean needed, HvFiles *files,
-                                     GError **error) {
-  g_autoptr(GError) cause = NULL;
-  g_autofree char *text = hv_files_read_text(files, path, &cause);
-  JsonNode *root = text ? hv_json_parse(path, text, &cause) : NULL;
-  const char *signs = "\"(pretrained_cfg|crop_pct|label_names|id2label|model_type)\"";
-  if (cause && (text ? g_regex_match_simple(signs, text, 0, 0) : needed))
-    g_propagate_error(error, g_steal_pointer(&cause));
-  else if (cause)
-    GST_WARNING("Ignoring a config: %s", cause->message);
-  return root;
-}
-
-static gboolean read_configs(HvModel *model, HvFiles *files, GError **error) {
-  g_autofree char *general_path = find_config(model->path, "config.json", files);
-  g_autofree char *image_path = find_config(model->path, "preprocessor_config.json", files);
-  GError *cause = NULL;
-  gboolean needed = image_path || !(model->preprocess.stated & HV_STATED_NORMALISATION);
-  g_autoptr(JsonNode) general_root =
-      general_path ? read_general_config(general_path, needed, files, &cause) : NULL;
-  g_autofree char *text =
-      image_path && !cause ? hv_files_read_text(files, image_path, &cause) : NULL;
-  g_autoptr(JsonNode) image_root = text ? hv_json_parse(image_path, text, &cause) : NULL;
-
-  HvConfig general = {general_path, hv_json_object(general_root), &cause};
-  HvConfig image = {image_path, hv_json_object(image_root), &cause};
-  hv_transformers_read(model, &image, &general);
-  hv_timm_read(model, &general);
-  if (cause) {
-    g_propagate_error(error, cause);
-    return FALSE;
-  }
-  return model->labels ||
-         hv_labels_from_config(general_path, general.object, &model->labels, error);
-}
-
 static HvModel *read_model(const char *path, GError **error) {
   Loaded *loaded = g_atomic_rc_box_new0(Loaded);
   HvFiles *files = loaded->files = hv_files_new();
@@ -144,9 +91,9 @@ static HvModel *read_model(const char *path, GError **error) {
   find_layout(&model->input);
   if (!hv_modelinfo_read(model, files, error))
     return NULL;
-  /* Configs name no model, so those beside one that describes itself are another's. */
+  /* Configs beside a model that describes itself are another's. */
   if (hv_ultralytics_describes(metadata) ? !hv_ultralytics_read(model, metadata, error)
-                                         : !read_configs(model, files, error))
+                                         : !hv_config_files_read(model, files, error))
     return NULL;
   fix_channels(model);
   for (guint i = 0; i < model->n_outputs; i++)

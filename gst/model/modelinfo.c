@@ -16,7 +16,7 @@ static const struct {
   Place place;
 } keys[] = {
     {"labels", TOP},     {"ranges", INPUT},        {"scale", INPUT},       {"mean", INPUT},
-    {"std", INPUT},      {"fit", INPUT},           {"pad", INPUT},         {"filter", INPUT},
+    {"std", INPUT},      {"filter", INPUT},        {"pad", INPUT},         {"fit", INPUT},
     {"layout", INPUT},   {"crop-fraction", INPUT}, {"width", INPUT},       {"height", INPUT},
     {"channels", INPUT}, {"antialias", INPUT},     {"activation", OUTPUT},
 };
@@ -109,6 +109,19 @@ static int get_enum(const Section *section, const char *key, GType type, HvState
   return class->values[MAX(index, 0)].value;
 }
 
+/* Whether @typed is @key with more at its end, cut short, or with a slip of one letter or two that
+ * are swapped. */
+static gboolean resembles(const char *typed, const char *key) {
+  gsize same = 0;
+  while (key[same] && typed[same] == key[same])
+    same++;
+  const char *a = typed + same, *b = key + same;
+  if (!*a || !*b)
+    return !*b || same > 3;
+  return g_str_equal(a + 1, b + 1) || g_str_equal(a + 1, b) || g_str_equal(a, b + 1) ||
+         (a[0] == b[1] && a[1] == b[0] && g_str_equal(a + 2, b + 2));
+}
+
 /* Other keys are ignored, as upstream does; but not one of ours that is misspelt or misplaced. */
 static void check_keys(const Section *section, Place place) {
   static const char *const places[] = {"[" GST_MODELINFO_SECTION_NAME "]", "the input's section",
@@ -117,10 +130,10 @@ static void check_keys(const Section *section, Place place) {
   for (char **key = found; key && *key; key++) {
     g_autofree char *usual = g_strdelimit(g_ascii_strdown(*key, -1), "_ ", '-');
     for (guint i = 0; i < G_N_ELEMENTS(keys); i++) {
-      if (g_str_equal(usual, keys[i].key) &&
-          (keys[i].place != place || !g_str_equal(usual, *key))) {
+      if (resembles(usual, keys[i].key) &&
+          (keys[i].place != place || !g_str_equal(keys[i].key, *key))) {
         g_autofree char *expected =
-            g_strdup_printf("this as %s, in %s", usual, places[keys[i].place]);
+            g_strdup_printf("this as %s, in %s", keys[i].key, places[keys[i].place]);
         reject(section, *key, expected);
       }
     }

@@ -11,6 +11,8 @@ gboolean hv_modelinfo_read(HvModel *model, HvFiles *files, GError **error);
 gboolean hv_ultralytics_describes(GHashTable *metadata);
 gboolean hv_ultralytics_read(HvModel *model, GHashTable *metadata, GError **error);
 
+gboolean hv_config_files_read(HvModel *model, HvFiles *files, GError **error);
+
 /* These two report through their config's error, and pass over a file that is not theirs. */
 void hv_transformers_read(HvModel *model, const HvConfig *preprocessor, const HvConfig *config);
 void hv_timm_read(HvModel *model, const HvConfig *config);

@@ -142,6 +142,14 @@ static void read_geometry(HvModel *model, const HvConfig *config, const Processo
   if (traits & (CONVNEXT | ENLARGES))
     size.shortest = floor(size.shortest / crop_pct);
 
+  Size padded = read_size(config, "pad_size", 0, FALSE);
+  if (padded.width && hv_config_flag(config, "do_pad", TRUE) &&
+      (padded.width != size.width || padded.height != size.height)) {
+    offer_size(model, config, "pad_size", padded);
+    hv_source_refuse(model, HV_STATED_FIT, config, "pad_size", "padding after the normalisation");
+    return;
+  }
+
   /* Without a crop, a shortest edge gives a size that follows the picture's: nothing to state. */
   if (!size.width && !(crops && size.shortest))
     return;

@@ -12,6 +12,11 @@ typedef struct {
 #define TIMM(keys)                                                                                 \
   "{'pretrained_cfg': {'input_size': [3, 160, 192], 'mean': [0.5], 'std': [0.25]" keys "}}"
 #define TIMM_NORMALISATION "(v*1/255-0.5,0.5,0.5)/0.25,0.25,0.25"
+#define TIMM_DEFAULTS "crop fraction=0.875 bicubic antialiased rgb " TIMM_NORMALISATION
+#define LABELLED_TIMM TIMM("}, 'label_names': {'0': 'a', '1': 'b'")
+#define PADDED                                                                                     \
+  ", 'size': {'max_height': 480, 'max_width': 480}, 'do_pad': true, 'pad_size': {'height': 480, "  \
+  "'width': 480}"
 #define PROCESSOR(name, keys) "{'image_processor_type': '" name "ImageProcessor'" keys "}"
 #define HALF "(v*1/255-0.5,0.5,0.5)/0.5,0.5,0.5"
 #define UNIT "(v*1/255-0,0,0)/1,1,1"
@@ -34,6 +39,10 @@ static const Case cases[] = {
     {"!m.onnx.modelinfo|[input]|[x], [y]", .modelinfo = "[input]\nranges=0,1"},
     {"!m.onnx.modelinfo|fit=fill|letterbox-top-left", .modelinfo = "[x]\nfit=fill"},
     {"!crop_fraction|as crop-fraction", .modelinfo = "[x]\ncrop_fraction=0.9"},
+    {"!channel=bgr|as channels", .modelinfo = "[x]\nchannel=bgr"},
+    {"!stddev=2|as std", .modelinfo = "[x]\nmean=0\nstddev=2"},
+    {"!anti_alias|as antialias", .modelinfo = "[x]\nanti_alias=false"},
+    {"!fitler|as filter", .modelinfo = "[x]\nfitler=nearest"},
     {"!mean|input's section", .modelinfo = "[modelinfo]\nmean=0.5"},
     {"!crop-fraction=87.5", .modelinfo = "[x]\ncrop-fraction=87.5"},
     {"!mean=0,5", .modelinfo = "[x]\nmean=0,5"},
@@ -66,6 +75,10 @@ static const Case cases[] = {
     {"!config.json:1|JSON", .config = "{'pretrained_cfg': {"},
     {"192x160 crop fraction=0.875 nearest rgb " UNIT, .modelinfo = "[x]\nfilter=nearest\nscale=1/255",
      .config = TIMM(", 'interpolation': 'lanczos'")},
+    /* Another model's config; and its own, with another size or other outputs. */
+    {UNIT, .modelinfo = "[x]\nranges=0,1", .config = LABELLED_TIMM, .onnx = "input x 1 1,3,416,416\noutput y 1 1,3549,85"},
+    {"192x160 " TIMM_DEFAULTS " 'a'", .config = LABELLED_TIMM, .onnx = "input x 1 1,3,288,288\noutput y 1 1,2"},
+    {"192x160 " TIMM_DEFAULTS " 'a'", .config = LABELLED_TIMM, .onnx = "input x 1 1,3,160,192\noutput y 1 1,512"},
     {"", .config = "{'mean': 3, 'size': 'large', 'labels': ['a'], 'input_size': 4}"},
     {"", .config = "[1]"},
     {"", .config = "port = 80"},
@@ -86,6 +99,9 @@ static const Case cases[] = {
      .preprocessor = PROCESSOR("RTDetr", ""), .config = "{'model_type': 'rt_detr'}"},
     {"bilinear antialiased rgb (v*1/255-0.485,0.456,0.406)/0.229,0.224,0.225",
      .preprocessor = PROCESSOR("Detr", ", 'size': {'shortest_edge': 800, 'longest_edge': 1333}")},
+    {"!preprocessor_config.json|pad_size|Choose a fit", .preprocessor = PROCESSOR("RTDetr", PADDED)},
+    {"480x480 letterbox-top-left pad=0 bilinear antialiased rgb " UNIT,
+     .preprocessor = PROCESSOR("RTDetr", PADDED), .modelinfo = "[x]\nfit=letterbox-top-left\npad=0"},
     {"64x32 stretch rgb", .preprocessor = PROCESSOR("Novel", ", 'size': {'height': 32, 'width': 64}")},
     {"!preprocessor_config.json|crop_pct", .preprocessor = PROCESSOR("Novel", ", 'size': 64, 'crop_pct': 0.9")},
     {"!preprocessor_config.json|crop_size|stretch", .preprocessor = PROCESSOR("DeiT", "")},
