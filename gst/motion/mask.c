@@ -5,6 +5,8 @@
 #include "error.h"
 #include "files.h"
 
+#define SHADE 16 /* levels, within which a paint program's black, white or flat colour stays */
+
 /* A PNG file's signature, and the start of the chunk that holds its width and height. */
 static const char png_start[16] = "\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
 
@@ -22,24 +24,32 @@ static cairo_status_t read_bytes(void *closure, unsigned char *to, unsigned int 
   return CAIRO_STATUS_SUCCESS;
 }
 
-/* Fills in @mask from @image. FALSE if it shows something, but not in dark and light. */
-static gboolean find_dark(HvMotionMask *mask, cairo_surface_t *image) {
+/* Fills in @mask from @image. Returns why it is no mask, or NULL. */
+static const char *find_dark(HvMotionMask *mask, cairo_surface_t *image) {
   const guint8 *data = cairo_image_surface_get_data(image);
   gssize stride = cairo_image_surface_get_stride(image);
   gboolean varies = FALSE, has_both = FALSE;
+  int shaded = 0; /* pixels that are neither flat nor on an edge */
   u8 *dark = mask->dark;
   for (int y = 0; y < mask->height; y++) {
-    for (int x = 0; x < mask->width; x++, dark++) {
+    for (int x = 0, before = 0; x < mask->width; x++, dark++) {
       /* The colours are multiplied by alpha. */
       u32 pixel = (u32)hv_load(data + y * stride, 4, x), white = 255 - (pixel >> 24);
-      *dark = hv_gray((float)(pixel >> 16 & 255), (float)(pixel >> 8 & 255), (float)(pixel & 255)) +
-                  (float)white <
-              127.5f;
+      int level = (int)(white + lrintf(hv_gray((float)(pixel >> 16 & 255),
+                                               (float)(pixel >> 8 & 255), (float)(pixel & 255))));
+      *dark = level < 128;
       varies |= pixel != hv_load(data, 4, 0);
       has_both |= *dark != mask->dark[0];
+      shaded += level != before && ABS(level - before) < SHADE && ABS(level - 128) < 128 - SHADE;
+      before = level;
     }
   }
-  return has_both || !varies;
+  if (shaded > mask->width * mask->height / 8)
+    return "looks like a photograph, whose shadows would be ignored too. Save only what you "
+           "painted";
+  return has_both || !varies ? NULL
+                             : "is all dark or all light. Paint what is to be ignored black, and "
+                               "leave the rest white or transparent";
 }
 
 /* As 8-bit ARGB, whatever the file holds. */
@@ -79,12 +89,9 @@ HvMotionMask *hv_motion_mask_read(const char *path, GError **error) {
   g_autofree HvMotionMask *mask = g_malloc(sizeof *mask + (gsize)width * height);
   *mask = (HvMotionMask){(int)width, (int)height};
   cairo_surface_flush(image);
-  gboolean is_clear = find_dark(mask, image);
+  const char *fault = find_dark(mask, image);
   cairo_surface_destroy(image);
-  return is_clear ? g_steal_pointer(&mask)
-                  : refuse(error, path,
-                           "is all dark or all light. Paint what is to be ignored black, and leave "
-                           "the rest white or transparent");
+  return fault ? refuse(error, path, fault) : g_steal_pointer(&mask);
 }
 
 void hv_motion_mask_apply(const HvMotionMask *mask, const HvCellGrid *grid, u8 *watched) {

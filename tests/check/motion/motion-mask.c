@@ -37,7 +37,7 @@ static void add_chunk(GByteArray *file, const char *type, const void *data, guin
   g_byte_array_append(file, (guint8 *)&word, 4);
 }
 
-/* With ink on the first half of the first quarter of the rows. */
+/* With ink on the first half of the first quarter of the rows. A paper of "~" is a shaded wall. */
 static GByteArray *png_new(Kind kind) {
   g_autoptr(GByteArray) rows = g_byte_array_new();
   for (int y = 0; y < kind.height; y++) {
@@ -46,7 +46,8 @@ static GByteArray *png_new(Kind kind) {
       g_byte_array_append(rows, (const guint8 *)(4 * y < kind.height ? "\x0f" : "\xff"), 1);
     for (int x = 0; x < kind.width && kind.size > 0; x++) {
       const char *pixel = 2 * x < kind.width && 4 * y < kind.height ? kind.ink : kind.paper;
-      g_byte_array_append(rows, (const guint8 *)pixel, kind.size);
+      guint8 wall = 60 + x + y % 3;
+      g_byte_array_append(rows, *pixel == '~' ? &wall : (const guint8 *)pixel, kind.size);
     }
   }
   g_autoptr(GZlibCompressor) zlib = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB, 1);
@@ -132,6 +133,7 @@ GST_START_TEST(a_bad_mask_is_an_error_that_names_the_cause)
       {{8193, 1, 8, 0, 1, "\0", "\xff", NULL, NULL}, 0, 0, "8192"},
       {{16, 16, 8, 0, 1, "\0", "\1", NULL, NULL}, 0, 0, "all dark or all light"},
       {{16, 16, 8, 4, 2, "\xff\xff", "\0\0", NULL, NULL}, 0, 0, "all dark or all light"},
+      {{160, 120, 8, 0, 1, "\0", "~", NULL, NULL}, 0, 0, "photograph"},
       {kinds[0], 0, 0, path},
   };
   GByteArray *file = png_new(faults[__i__].kind);
@@ -151,7 +153,7 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_masked_clock_is_no_motion_and_a_block_beside_it_is, 0,
                       G_N_ELEMENTS(kinds));
   tcase_add_test(tests, the_mask_may_be_taken_off_while_playing);
-  tcase_add_loop_test(tests, a_bad_mask_is_an_error_that_names_the_cause, 0, 8);
+  tcase_add_loop_test(tests, a_bad_mask_is_an_error_that_names_the_cause, 0, 9);
 }
 
 TEST_MAIN("motion_mask", add_tests)
