@@ -7,7 +7,7 @@
 #define MAX_FILE_BYTES (1 << 20)
 #define MAX_SECONDS 86400
 
-typedef enum { TEXT, SECONDS, FILE_TO_READ, PLACE_TO_WRITE, LIST } Kind;
+typedef enum { TEXT, SECONDS, FILE_TO_READ, FOLDER, FILE_OR_URI, LIST } Kind;
 
 typedef struct {
   const char *key;
@@ -17,12 +17,13 @@ typedef struct {
 
 static const Key keys[] = {
     {"url", TEXT, NULL, NULL, NULL},
-    {"folder", PLACE_TO_WRITE, NULL, NULL, NULL},
-    {"events", PLACE_TO_WRITE, NULL, NULL, NULL},
+    {"folder", FOLDER, NULL, NULL, NULL},
+    {"events", FILE_OR_URI, NULL, NULL, NULL},
     {"segment-seconds", SECONDS, NULL, NULL, NULL},
     {"silence-seconds", SECONDS, NULL, NULL, NULL},
     {"model", FILE_TO_READ, "hipinference", "detector", "model"},
     {"interval", TEXT, "hipinference", "detector", "interval"},
+    {"format", TEXT, "hipdetect", "detect", "format"},
     {"labels", FILE_TO_READ, "hipdetect", "detect", "labels"},
     {"threshold", TEXT, "hipdetect", "detect", "threshold"},
     {"objects", LIST, "hipdetect", "detect", "keep"},
@@ -103,9 +104,14 @@ static gboolean read_value(Reader *reader, const Key *key, const char *text, GEr
     return FAIL(error, "%s is empty", key->key);
   GValue *value = g_new0(GValue, 1);
   g_hash_table_insert(reader->section->values, (gpointer)key->key, value);
-  gboolean is_path =
-      key->kind == FILE_TO_READ || (key->kind == PLACE_TO_WRITE && !g_uri_peek_scheme(text));
-  g_autofree char *full = is_path ? g_canonicalize_filename(text, reader->folder) : g_strdup(text);
+  gboolean is_path = key->kind == FILE_TO_READ || key->kind == FOLDER ||
+                     (key->kind == FILE_OR_URI && !g_uri_peek_scheme(text));
+  if (is_path && strstr(text, "://"))
+    return FAIL(error, "%s takes a path, not a URI", key->key);
+  g_autofree char *full = !is_path ? g_strdup(text)
+                          : g_str_has_prefix(text, "~/") || g_str_equal(text, "~")
+                              ? g_build_filename(g_get_home_dir(), text + 1, NULL)
+                              : g_canonicalize_filename(text, reader->folder);
   if (key->factory)
     return read_property(key, full, value, error);
   guint64 seconds;

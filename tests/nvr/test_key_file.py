@@ -53,6 +53,14 @@ def test_it_reads_alike(start, text, tmp_path):
     assert {path.name for path in (tmp_path / "my settings/video").iterdir()} == {"Küche", "yard"}
 
 
+def test_a_tilde_is_the_home_folder(start, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    recorder = start(GOOD.replace("=video", "=~/video"))
+    recorder.wait_until(lambda: " fps, " in recorder.output(), "a status line")
+    assert recorder.stop() == 0
+    assert {path.name for path in (tmp_path / "video").iterdir()} == {"Küche", "yard"}
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
@@ -64,6 +72,8 @@ def test_it_reads_alike(start, text, tmp_path):
         ("folder=video", "", "camera Küche: folder is not set"),
         ("folder=video", "folder=video # on the big disk", "cameras.ini:4: a comment"),
         ("folder=video", "folder=model.onnx", "Not a directory"),
+        ("=video", "=smb://ann:s3cret@127.0.0.1/video", "cameras.ini:4: folder takes a path"),
+        ("[nvr]", "format=yolo", "cameras.ini:2: format cannot be yolo"),
         ("model.onnx", "other.onnx", "cameras.ini:3: there is no file"),
         ("[nvr]", "threshold=50", "cameras.ini:2: threshold cannot be 50"),
         ("[nvr]", "segment-seconds=1.5", "segment-seconds must be a whole number"),
