@@ -128,7 +128,6 @@ hipError_t hipStreamCreate(hipStream_t *stream);
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags);
 hipError_t hipStreamDestroy(hipStream_t stream);
 hipError_t hipStreamSynchronize(hipStream_t stream);
-hipError_t hipStreamQuery(hipStream_t stream);
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags);
 hipError_t hipDeviceSynchronize(void);
 
@@ -148,7 +147,6 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
                                  void **parameters, void **extra);
 
 hiprtcResult hiprtcVersion(int *major, int *minor);
-const char *hiprtcGetErrorString(hiprtcResult result);
 hiprtcResult hiprtcCreateProgram(hiprtcProgram *program, const char *source, const char *name,
                                  int n_headers, const char **headers, const char **header_names);
 hiprtcResult hiprtcDestroyProgram(hiprtcProgram *program);

@@ -15,7 +15,6 @@ typedef struct {
   /* These suspend the calling thread. `site` numbers the calls in the order of the source. */
   void (*barrier)(int site);
   unsigned long long (*shuffle)(int site, unsigned long long value, int source_lane);
-  unsigned long long (*ballot)(int site, int vote);
 } HipsimState;
 
 /* Exported as hipsim_kernel_NAME. */

@@ -27,7 +27,6 @@ typedef enum {
 typedef struct {
   StandinOrtState state;
   int device;                           /* -1 for the CPU */
-  char model[STANDIN_ORT_MAX_PATH];     /* empty if loaded from memory */
   char cache_dir[STANDIN_ORT_MAX_PATH]; /* migraphx_model_cache_dir */
 } StandinOrtSession;
 

@@ -21,17 +21,6 @@ hiprtcResult hiprtcVersion(int *major, int *minor) {
   return HIPRTC_SUCCESS;
 }
 
-const char *hiprtcGetErrorString(hiprtcResult result) {
-  static const char *const names[] = {
-      [HIPRTC_SUCCESS] = "HIPRTC_SUCCESS",
-      [HIPRTC_ERROR_INVALID_INPUT] = "HIPRTC_ERROR_INVALID_INPUT",
-      [HIPRTC_ERROR_INVALID_PROGRAM] = "HIPRTC_ERROR_INVALID_PROGRAM",
-      [HIPRTC_ERROR_INVALID_OPTION] = "HIPRTC_ERROR_INVALID_OPTION",
-      [HIPRTC_ERROR_COMPILATION] = "HIPRTC_ERROR_COMPILATION",
-  };
-  return result < G_N_ELEMENTS(names) && names[result] ? names[result] : "unknown hiprtc error";
-}
-
 /* Names become paths in a temporary folder, and must stay inside it. */
 static bool is_valid_file(const char *name, const char *text) {
   return text && name && *name && !strstr(name, "..");

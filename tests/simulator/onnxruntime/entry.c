@@ -88,15 +88,6 @@ static OrtStatus *append_provider(OrtSessionOptions *options, const char *name,
   return NULL;
 }
 
-static OrtStatus *clone_session_options(const OrtSessionOptions *options,
-                                        OrtSessionOptions **clone) {
-  OrtStatus *status = real->CloneSessionOptions(options, clone);
-  Note note = get_note(options);
-  if (!status)
-    set_note(*clone, &note);
-  return status;
-}
-
 static OrtStatus *set_load_cancellation(OrtSessionOptions *options, bool cancel) {
   OrtStatus *status = real->SessionOptionsSetLoadCancellationFlag(options, cancel);
   control_set_cancelled(options, cancel);
@@ -125,7 +116,6 @@ static bool use_cache(const char *folder) {
 static OrtStatus *load(const OrtEnv *env, const char *path, const void *model, size_t size,
                        const OrtSessionOptions *options, OrtSession **session) {
   Note note = get_note(options);
-  g_strlcpy(note.described.model, path ? path : "", sizeof note.described.model);
   note.id = control_begin_load(&note.described, options);
   if (note.id == 0)
     return real->CreateStatus(ORT_MODEL_LOAD_CANCELED, "the load was cancelled");
@@ -160,11 +150,6 @@ static OrtStatus *set_terminate(OrtRunOptions *options) {
   OrtStatus *status = real->RunOptionsSetTerminate(options);
   control_set_cancelled(options, true);
   return status;
-}
-
-static OrtStatus *unset_terminate(OrtRunOptions *options) {
-  control_set_cancelled(options, false);
-  return real->RunOptionsUnsetTerminate(options);
 }
 
 static void release_run_options(OrtRunOptions *options) {
@@ -213,14 +198,12 @@ static void wrap_real(void) {
   api.GetAvailableProviders = get_providers;
   api.ReleaseAvailableProviders = release_providers;
   api.SessionOptionsAppendExecutionProvider = append_provider;
-  api.CloneSessionOptions = clone_session_options;
   api.SessionOptionsSetLoadCancellationFlag = set_load_cancellation;
   api.ReleaseSessionOptions = release_session_options;
   api.CreateSession = load_file;
   api.CreateSessionFromArray = load_array;
   api.ReleaseSession = release_session;
   api.RunOptionsSetTerminate = set_terminate;
-  api.RunOptionsUnsetTerminate = unset_terminate;
   api.ReleaseRunOptions = release_run_options;
   api.Run = run;
 }

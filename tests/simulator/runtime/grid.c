@@ -26,7 +26,7 @@ typedef struct {
   int site;
 } Thread;
 
-/* What the lanes of a wave bring to one shuffle or ballot. */
+/* What the lanes of a wave bring to one shuffle. */
 typedef struct {
   unsigned long long lanes;
   unsigned long long values[SIM_MAX_LANES];
@@ -40,7 +40,6 @@ static Context scheduler;
 /* `offered` is gathered while the lanes that were released read `met`. */
 static unsigned long long offered[SIM_MAX_LANES];
 static Exchange met;
-static unsigned long long met_votes;
 
 static Context fibers[SIM_MAX_THREADS];
 static Context *idle_fibers[SIM_MAX_THREADS];
@@ -84,11 +83,6 @@ static unsigned long long shuffle(int site, unsigned long long value, int source
   return present ? met.values[source_lane] : POISON_WORD;
 }
 
-static unsigned long long ballot(int site, int vote) {
-  shuffle(site, vote, 0);
-  return met_votes;
-}
-
 static inline void resume(Thread *thread, int lane) {
   if (!thread->fiber)
     thread->fiber = take_fiber();
@@ -103,13 +97,12 @@ static inline void resume(Thread *thread, int lane) {
 }
 
 static void release_exchange(Thread *wave, int n_lanes, int site) {
-  met.lanes = met_votes = 0;
+  met.lanes = 0;
   for (int lane = 0; lane < n_lanes; lane++) {
     if (wave[lane].status == AT_EXCHANGE && wave[lane].site == site) {
       wave[lane].status = READY;
       met.lanes |= 1ULL << lane;
       met.values[lane] = offered[lane];
-      met_votes |= (unsigned long long)(offered[lane] != 0) << lane;
     }
   }
 }
@@ -173,7 +166,6 @@ bool sim_grid_run(const HipsimKernel *kernel, HipsimDim grid, HipsimDim block, i
       .lanes = lanes,
       .barrier = barrier,
       .shuffle = shuffle,
-      .ballot = ballot,
   };
   int n_threads = (int)volume(block);
   for (int i = 0; i < n_threads; i++)

@@ -12,7 +12,6 @@ struct Stream {
   GQueue items;
   int device;
   bool non_blocking;
-  unsigned polls;
 };
 
 static struct Stream default_streams[SIM_MAX_DEVICES];
@@ -48,10 +47,8 @@ static void push(hipStream_t stream, SimWork work, void *data) {
 
 static void step(hipStream_t stream) {
   g_autofree Item *item = g_queue_pop_head(&stream->items);
-  if (is_idle(stream)) {
+  if (is_idle(stream))
     busy_streams = g_list_remove(busy_streams, stream);
-    stream->polls = 0;
-  }
   item->work(item->data);
 }
 
@@ -165,17 +162,6 @@ hipError_t hipStreamSynchronize(hipStream_t stream) {
   sim_counters.host_waits++;
   if (is_default(stream))
     order_with_default(stream);
-  sim_stream_run(stream);
-  return hipSuccess;
-}
-
-hipError_t hipStreamQuery(hipStream_t stream) {
-  SIM_LOCKED;
-  stream = sim_stream_resolve(stream);
-  if (!stream)
-    return hipErrorInvalidHandle;
-  if (!is_idle(stream) && stream->polls++ < POLLS_BEFORE_PROGRESS)
-    return hipErrorNotReady;
   sim_stream_run(stream);
   return hipSuccess;
 }

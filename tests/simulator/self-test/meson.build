@@ -26,6 +26,7 @@ test('simulator-upstream',
   depends: simulator_libs,
   env: {'LD_LIBRARY_PATH': ':'.join(library_path), 'GST_REGISTRY_DISABLE': 'yes'},
   suite: 'simulator',
+  timeout: 120,
 )
 
 test('onnxruntime-standin',

@@ -84,12 +84,6 @@ TEST(polling_ends) {
     g_assert_cmpint(peek(f->a), ==, POISON_INT);
   g_assert_cmpint(peek(f->a), ==, 1);
   assert_ok(hipEventElapsedTime(&elapsed, f->event, f->event));
-
-  set(f->a, 2, f->producer);
-  g_assert_cmpint(hipStreamQuery(f->producer), ==, hipErrorNotReady);
-  while (hipStreamQuery(f->producer) == hipErrorNotReady)
-    g_assert_cmpint(peek(f->a), ==, 1);
-  g_assert_cmpint(peek(f->a), ==, 2);
 }
 
 TEST(pinned_copies_are_late_and_pageable_ones_are_not) {
