@@ -88,9 +88,8 @@ def play(pipeline: Any) -> bool:
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    signal.signal(
-        signal.SIGINT, signal.SIG_DFL
-    )  # Python's handler cannot break the wait on the bus
+    # Python's handler cannot break the wait on the bus.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     Gst.init([])
     try:
         pipeline = make_pipeline(*sys.argv[1:])

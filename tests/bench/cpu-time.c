@@ -19,20 +19,6 @@ static double thread_us(void) {
   return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
-static GstPadProbeReturn keep_result(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
-                                     gpointer result) {
-  gst_buffer_replace(result, GST_PAD_PROBE_INFO_BUFFER(info));
-  return GST_PAD_PROBE_OK;
-}
-
-static void save(GstBuffer *result, const char *path) {
-  GstMapInfo map;
-  if (!result || !gst_buffer_map(result, &map, GST_MAP_READ) ||
-      !g_file_set_contents_full(path, (char *)map.data, (gssize)map.size, 0, 0600, NULL))
-    give_up("The result could not be saved");
-  gst_buffer_unmap(result, &map);
-}
-
 /* The @planes follow each other. */
 static void describe_planes(GstBuffer *frame, const char *caps_text, char **planes) {
   g_autoptr(GstCaps) caps = gst_caps_from_string(caps_text);
@@ -73,7 +59,7 @@ int main(int argc, char **argv) {
 
   GstBuffer *result = NULL;
   GstElement *pipeline = launch(argv[6], NULL);
-  watch_output(pipeline, keep_result, (gpointer)&result);
+  keep_output(pipeline, &result);
   g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "out");
   if (edits)
     gst_pad_add_probe(sink->sinkpads->data, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, accept_strides,
@@ -92,7 +78,7 @@ int main(int argc, char **argv) {
       give_up("The pipeline stopped");
     times[runs] = thread_us() - start;
     if (runs == 0)
-      save(result, argv[7]);
+      save_buffer(result, argv[7]);
     else
       left -= times[runs];
     if (edits)

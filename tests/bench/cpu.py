@@ -1,19 +1,17 @@
 """The C rows: one thread's time for each operation, through its element, beside its peers."""
 
 import itertools
-import platform
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 import cpu_sweep
+import peers
 import workloads as w
 from cpu_cases import Argmax, Convert, FrameBrightness, TensorBrightness
 from cpu_data import Frame
-from kernels import peer
-from programs import SINK, UnavailableError, measure
+from programs import SINK, UnavailableError, measure, scratch
 
 CASES = {
     "C1": Convert(Frame("NV12")),
@@ -34,13 +32,6 @@ class Effort:
 
 CAREFUL = Effort(100, 96 << 20)  # more than a cache holds
 QUICK = Effort(8, 0)
-
-
-def processor():
-    listing = Path("/proc/cpuinfo")
-    lines = listing.read_text().splitlines() if listing.exists() else []
-    names = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
-    return names[0] if names else platform.machine()
 
 
 def time_calls(function, inputs, effort):
@@ -74,7 +65,7 @@ def numpy_ways(case, data):
 
 
 def run_case(case, settings, effort, with_gstreamer=True):
-    source, result = settings.scratch / "input", settings.scratch / "result"
+    source, result = scratch() / "input", scratch() / "result"
     caps, data = case.input()
     data.tofile(source)
     planes = case.frame.custom_planes() if hasattr(case, "frame") else []
@@ -110,7 +101,7 @@ def run_case(case, settings, effort, with_gstreamer=True):
     if isinstance(case, Convert) and case.widens:
         libraries = {AREA: "peer_opencv", "Pillow": "peer_pillow"}
     for name, module in libraries.items():
-        if library := peer(module):
+        if library := peers.load(module):
             ways[name] = getattr(library, case.operation)(case)
         else:
             row["peers"][name] = None
@@ -121,7 +112,7 @@ def run_case(case, settings, effort, with_gstreamer=True):
 
 
 def run(name, settings):
-    return run_case(CASES[name], settings, CAREFUL) | {"processor": processor()}
+    return run_case(CASES[name], settings, CAREFUL)
 
 
 def lead(row):
@@ -138,6 +129,8 @@ def sweep(_name, settings):
         if settings.match in str(case):
             row = run_case(case, settings, QUICK, gives_bytes)
             rows.append(row | {"area_filter": row["peers"].pop(AREA, None)})
+    if not rows:
+        raise UnavailableError(f"no case has {settings.match!r} in its title")
     rows.sort(key=lead)
     for row in rows[:WORST_SHOWN]:
         print(f"{lead(row):10.2f}x {row['ours']:8.0f} us  {row['title']}")
@@ -146,7 +139,7 @@ def sweep(_name, settings):
             print(f"{area / row['ours']:10.2f}x of {AREA}: {row['title']}")
     behind = sum(lead(row) < 1 for row in rows)
     title = f"{behind} of {len(rows)} cases are behind a peer; the worst: {rows[0]['title']}"
-    return rows[0] | {"title": title, "processor": processor(), "cases": rows}
+    return rows[0] | {"title": title, "cases": rows}
 
 
 ROWS = dict.fromkeys(CASES, run)

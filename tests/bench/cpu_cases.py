@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 import workloads as w
-from cpu_data import Frame, decode, image_caps, image_dims, noise
+from cpu_data import Frame, image_caps, image_dims, noise
+from noise import decode
 
 # From limited-range BT.709, less its offsets.
 TO_RGB = (

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 import workloads as w
+from noise import encode
 
 # Each plane is the components of its elements, and how many pixels across and down those cover.
 FULL, HALF, QUARTER = (1, 1), (2, 1), (2, 2)
@@ -87,19 +88,6 @@ class Frame:
             if names.count("Y") == 2:
                 found["Y"] = (plane.reshape(len(plane), -1)[:, names.index("Y") :: 2], FULL)
         return found
-
-
-def encode(values, dtype):
-    """NumPy has no bfloat16, so that is held as its bits."""
-    if dtype == "bfloat16":
-        return (values.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)
-    return values.astype(dtype)
-
-
-def decode(stored, dtype):
-    if dtype == "bfloat16":
-        return (stored.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
-    return stored.view(dtype)
 
 
 @lru_cache(maxsize=2)

@@ -1,8 +1,6 @@
 #include "feed.h"
 
-#include <gmodule.h>
 #include <gst/analytics/analytics.h>
-#include <unistd.h>
 
 static GstBusSyncReply on_message(G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer watch) {
   g_autoptr(GError) error = NULL;
@@ -149,39 +147,20 @@ void watch_output(GstElement *pipeline, GstPadProbeCallback seen, gpointer data)
   gst_pad_add_probe(last->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, seen, data, NULL);
 }
 
+static GstPadProbeReturn keep_result(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
+                                     gpointer result) {
+  gst_buffer_replace(result, GST_PAD_PROBE_INFO_BUFFER(info));
+  return GST_PAD_PROBE_OK;
+}
+
+void keep_output(GstElement *pipeline, GstBuffer **latest) {
+  watch_output(pipeline, keep_result, (gpointer)latest);
+}
+
 void save_buffer(GstBuffer *buffer, const char *path) {
   GstMapInfo map;
-  if (!gst_buffer_map(buffer, &map, GST_MAP_READ) ||
+  if (!buffer || !gst_buffer_map(buffer, &map, GST_MAP_READ) ||
       !g_file_set_contents_full(path, (char *)map.data, (gssize)map.size, 0, 0600, NULL))
     give_up("The result could not be saved");
   gst_buffer_unmap(buffer, &map);
-}
-
-void *find_in_runtime(GstHipVendor vendor, const char *name) {
-  g_autofree char *symbol =
-      g_strconcat(vendor == GST_HIP_VENDOR_NVIDIA ? "cuda" : "hip", name, NULL);
-  void *function;
-  if (!g_module_symbol(g_module_open(NULL, 0), symbol, &function))
-    give_up("The GPU's runtime has no %s", symbol);
-  return function;
-}
-
-double resident_bytes(void) {
-  g_autofree char *pages = NULL;
-  if (!g_file_get_contents("/proc/self/statm", &pages, NULL, NULL))
-    give_up("The system does not tell the resident memory");
-  return g_ascii_strtod(strchr(pages, ' '), NULL) * getpagesize();
-}
-
-double seconds_since(GstClockTime start) {
-  return (double)(gst_util_get_timestamp() - start) / GST_SECOND;
-}
-
-static int compare(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-double median(double *values, guint count) {
-  qsort(values, count, sizeof *values, compare);
-  return values[count / 2];
 }

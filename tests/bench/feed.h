@@ -2,10 +2,8 @@
 #pragma once
 
 #include <gst/check/gstharness.h>
-#include <gst/hip/gsthip.h>
 
-/* Ends the program with a message. */
-#define give_up(...) (g_printerr(__VA_ARGS__), g_printerr("\n"), exit(1))
+#include "measure.h"
 
 /* A pipeline that ends the program on any error, and drops its other messages after showing them to
  * @watch, which may be NULL. */
@@ -38,15 +36,7 @@ void feed_push(const Feed *feed, guint64 index);
 /* Calls @seen for each buffer that reaches the element called "out". */
 void watch_output(GstElement *pipeline, GstPadProbeCallback seen, gpointer data);
 
+/* Keeps a reference to the @latest of those buffers. */
+void keep_output(GstElement *pipeline, GstBuffer **latest);
+
 void save_buffer(GstBuffer *buffer, const char *path);
-
-/* A function that libgsthip does not wrap, by its name after "hip" or "cuda". */
-void *find_in_runtime(GstHipVendor vendor, const char *name);
-
-double resident_bytes(void);
-
-/* @start is from gst_util_get_timestamp(). */
-double seconds_since(GstClockTime start);
-
-/* Sorts @values. */
-double median(double *values, guint count);

@@ -37,9 +37,7 @@ static void add_cameras(const char *description, guint count) {
 }
 
 static double device_megabytes(void) {
-  GstHipVendor vendor =
-      gst_hip_load_library(GST_HIP_VENDOR_NVIDIA) ? GST_HIP_VENDOR_NVIDIA : GST_HIP_VENDOR_AMD;
-  hipError_t (*get)(size_t *, size_t *) = find_in_runtime(vendor, "MemGetInfo");
+  hipError_t (*get)(size_t *, size_t *) = find_in_runtime(gpu_vendor(), "MemGetInfo");
   size_t available, total;
   if (get(&available, &total) != hipSuccess)
     give_up("The GPU does not tell its free memory");

@@ -1,10 +1,10 @@
 #include "gauges.h"
 
-#include <gmodule.h>
 #include <malloc.h>
 
-#include "feed.h"
+#include "../support/nvidia.h"
 #include "hipsim.h"
+#include "measure.h"
 
 #define MARKER_BYTES (334 << 20)
 #define MOST_PROCESSES 256
@@ -16,34 +16,12 @@ typedef struct {
   unsigned gpu_instance, compute_instance;
 } Process;
 
-/* The start of CUpti_CallbackData. The parameters of an allocation start with these two, and those
- * of a release with the address itself. */
-typedef struct {
-  int is_exit;
-  const char *function;
-  const struct {
-    void **address;
-    size_t bytes;
-  } *parameters;
-  const int *result;
-} Call;
-
-enum { CUPTI_DRIVER_API = 1 };
-
 static hipError_t (*get_card_memory)(size_t *available, size_t *total);
 static int (*list_processes)(void *card, unsigned *count, Process *processes);
 static void *card;
 static unsigned own_pid;
 static GMutex lock;
 static GHashTable *blocks; /* the bytes at each address */
-
-static void *find(const char *library, const char *name) {
-  GModule *module = g_module_open(library, G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
-  void *symbol = NULL;
-  if (module)
-    g_module_symbol(module, name, &symbol);
-  return symbol;
-}
 
 static unsigned read_processes(Process *processes) {
   unsigned count = MOST_PROCESSES;
@@ -52,9 +30,10 @@ static unsigned read_processes(Process *processes) {
 
 /* In a container NVML has other process ids, so ours is known by an allocation of an odd size. */
 static void find_own_pid(void) {
-  int (*init)(void) = find("libnvidia-ml.so.1", "nvmlInit_v2");
-  int (*get_card)(unsigned, void **) = find("libnvidia-ml.so.1", "nvmlDeviceGetHandleByIndex_v2");
-  list_processes = find("libnvidia-ml.so.1", "nvmlDeviceGetComputeRunningProcesses_v3");
+  int (*init)(void) = nvidia_find("libnvidia-ml.so.1", "nvmlInit_v2");
+  int (*get_card)(unsigned, void **) =
+      nvidia_find("libnvidia-ml.so.1", "nvmlDeviceGetHandleByIndex_v2");
+  list_processes = nvidia_find("libnvidia-ml.so.1", "nvmlDeviceGetComputeRunningProcesses_v3");
   if (!list_processes || init() != 0 || get_card(0, &card) != 0)
     return;
   Process before[MOST_PROCESSES], after[MOST_PROCESSES];
@@ -76,39 +55,32 @@ static void find_own_pid(void) {
 }
 
 static void note_call(G_GNUC_UNUSED void *data, G_GNUC_UNUSED int domain, G_GNUC_UNUSED guint32 id,
-                      const Call *call) {
+                      const CuptiCall *call) {
+  /* Those of an allocation start with these two, and those of a release with the address itself. */
+  const struct {
+    void **address;
+    size_t bytes;
+  } *parameters = call->parameters;
   if (!call->function || !g_str_has_prefix(call->function, "cuMem"))
     return;
   G_MUTEX_AUTO_LOCK(&lock, locker);
   if (!call->is_exit && g_str_equal(call->function, "cuMemFree_v2"))
-    g_hash_table_remove(blocks, call->parameters->address);
+    g_hash_table_remove(blocks, parameters->address);
   if (!call->is_exit || *call->result != 0)
     return;
   if (g_str_equal(call->function, "cuMemAlloc_v2")) {
-    g_hash_table_insert(blocks, *call->parameters->address,
-                        GSIZE_TO_POINTER(call->parameters->bytes));
+    g_hash_table_insert(blocks, *parameters->address, GSIZE_TO_POINTER(parameters->bytes));
   } else if (g_str_equal(call->function, "cuMemAllocPitch_v2")) {
     const struct {
       void **address;
       size_t *pitch, width, height;
-    } *rows = (const void *)call->parameters;
+    } *rows = call->parameters;
     g_hash_table_insert(blocks, *rows->address, GSIZE_TO_POINTER(*rows->pitch * rows->height));
   }
 }
 
-static void watch_allocations(const char *library) {
-  int (*subscribe)(void **, typeof(note_call) *, void *) = find(library, "cuptiSubscribe");
-  int (*enable)(guint32, void *, int) = find(library, "cuptiEnableDomain");
-  void *subscriber;
-  if (blocks || !subscribe || subscribe(&subscriber, note_call, NULL) != 0)
-    return;
-  blocks = g_hash_table_new(NULL, NULL);
-  enable(1, subscriber, CUPTI_DRIVER_API);
-}
-
 void gauges_start(void) {
-  GstHipVendor vendor =
-      gst_hip_load_library(GST_HIP_VENDOR_NVIDIA) ? GST_HIP_VENDOR_NVIDIA : GST_HIP_VENDOR_AMD;
+  GstHipVendor vendor = gpu_vendor();
   size_t available, total;
   /* It stays open, as in a program that always has a camera. */
   if (!gst_hip_load_library(vendor) || !gst_hip_device_new(vendor, 0) || hipsim_hooks_find())
@@ -118,8 +90,9 @@ void gauges_start(void) {
   if (vendor == GST_HIP_VENDOR_NVIDIA)
     find_own_pid();
   if (vendor == GST_HIP_VENDOR_NVIDIA && !own_pid) {
-    watch_allocations("libcupti.so.13");
-    watch_allocations("libcupti.so");
+    blocks = g_hash_table_new(NULL, NULL);
+    if (!cupti_watch(note_call, FALSE))
+      g_clear_pointer(&blocks, g_hash_table_unref);
   }
   g_printerr("The device's memory is from %s\n", own_pid ? "NVML" : blocks ? "CUPTI" : "nowhere");
 }

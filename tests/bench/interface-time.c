@@ -4,23 +4,13 @@
 #include <gst/check/gstharness.h>
 #include <gst/hipvision/hipvision.h>
 
+#include "measure.h"
+
 #define FRAMES 2000
 
-static int compare(const void *a, const void *b) {
-  return (int)(*(const GstClockTimeDiff *)a - *(const GstClockTimeDiff *)b);
-}
-
-static double median_us(GstClockTimeDiff *times) {
-  qsort(times, FRAMES, sizeof *times, compare);
-  GstClockTimeDiff middle = times[FRAMES / 2];
-  return (double)middle / GST_USECOND;
-}
-
 static gpointer need(gpointer result, GError *const *error) {
-  if (!result) {
-    g_printerr("%s\n", *error ? (*error)->message : "The pipeline gave no tensor");
-    exit(1);
-  }
+  if (!result)
+    give_up("%s", *error ? (*error)->message : "The pipeline gave no tensor");
   return result;
 }
 
@@ -33,7 +23,7 @@ static GstSample *next_sample(GstHarness *harness) {
 }
 
 static void measure(const char *way, double *out_us, double *in_us) {
-  static GstClockTimeDiff out[FRAMES], in[FRAMES];
+  static double out[FRAMES], in[FRAMES];
   GError *error = NULL;
   GstHarness *harness = gst_harness_new("hiptensorconvert");
   gst_harness_set_caps_str(harness, "video/x-raw,format=GRAY8,width=64,height=64,framerate=1/1",
@@ -52,13 +42,13 @@ static void measure(const char *way, double *out_us, double *in_us) {
     GstClockTime exported = gst_util_get_timestamp();
     gst_sample_unref(
         need(gst_hip_vision_sample_from_dlpack(&borrowed, NULL, NULL, 0, &error), &error));
-    in[i] = GST_CLOCK_DIFF(exported, gst_util_get_timestamp());
+    in[i] = seconds_since(exported) * 1e6;
     managed->deleter(managed);
-    out[i] = GST_CLOCK_DIFF(start, gst_util_get_timestamp()) - in[i];
+    out[i] = seconds_since(start) * 1e6 - in[i];
   }
   gst_harness_teardown(harness);
-  *out_us = median_us(out);
-  *in_us = median_us(in);
+  *out_us = median(out, FRAMES);
+  *in_us = median(in, FRAMES);
 }
 
 int main(int argc, char **argv) {

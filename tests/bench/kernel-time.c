@@ -120,12 +120,6 @@ static double stop_timing(void) {
   return milliseconds * 1000;
 }
 
-static GstPadProbeReturn keep_result(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
-                                     G_GNUC_UNUSED gpointer data) {
-  gst_buffer_replace(&timing.result, GST_PAD_PROBE_INFO_BUFFER(info));
-  return GST_PAD_PROBE_OK;
-}
-
 static void pad_rows(GstVideoInfo *info, guint padding) {
   gsize size = 0;
   guint planes = MIN(GST_VIDEO_INFO_N_PLANES(info), GST_VIDEO_MAX_PLANES);
@@ -198,7 +192,7 @@ static void run_case(const GstStructure *request) {
   guint count = get_number(request, "buffers"), runs = get_number(request, "runs");
   guint copies = runs > 0 ? 2 : 1;
   g_autoptr(GstElement) pipeline = launch(gst_structure_get_string(request, "pipeline"), NULL);
-  watch_output(pipeline, keep_result, NULL);
+  keep_output(pipeline, &timing.result);
   Feed feed = start_feed(pipeline, request, copies);
   gsize read = count * gst_buffer_get_size(feed.buffers->pdata[0]);
 

@@ -1,7 +1,6 @@
 """The K rows: the GPU time of each operation through its element, beside peers and a copy."""
 
 import contextlib
-import importlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -15,14 +14,6 @@ XLA_OPERATIONS = ("convert", "brightness", "argmax", "isinf")
 
 # It leaves the colours at half the width and height, so it is shown but is no rival.
 HALF_COLOUR = "CV-CUDA by planes"
-
-
-def peer(module):
-    """A peer that runs in this process, or None if it is absent."""
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        return None
 
 
 def run_element(settings, workload, backend="hip", sink=SINK, **case):
@@ -73,9 +64,9 @@ def measure(settings, workload, reference):
     return row
 
 
-def torch_result(workload):
+def peer_result(module, workload):
     path = scratch() / "reference"
-    peers.call("peer_torch", "save_result", workload, path)
+    peers.call(module, "save_result", workload, path)
     return path
 
 
@@ -127,7 +118,7 @@ def prepare(names, settings):
 
 def run(name, settings):
     workload = w.WORKLOADS[name].with_input()
-    row = measure(settings, workload, partial(torch_result, workload))
+    row = measure(settings, workload, partial(peer_result, "peer_torch", workload))
     for title in peers_of(name) if settings.peers else ():
         peers.add(row, title, partial(peer_time, name, title))
     if lesser := row["peers"].pop(HALF_COLOUR, None):

@@ -1,18 +1,16 @@
-feed = static_library('feed', 'feed.c',
-  include_directories: library_include,
+bench_dep = declare_dependency(
+  include_directories: [library_include, simulator_include],
   dependencies: [check_dep, gst_deps],
 )
+feed = static_library('feed', 'feed.c', 'measure.c', dependencies: bench_dep)
+
 foreach name : ['cpu-time', 'footprint', 'kernel-time', 'model-alone', 'stream-rate']
   executable(name, f'@name@.c',
     link_with: feed,
-    include_directories: library_include,
-    dependencies: [check_dep, gst_deps, onnxruntime, dependency('dl')],
+    dependencies: [bench_dep, onnxruntime],
     export_dynamic: true,
   )
 endforeach
-executable('interface-time', 'interface-time.c', dependencies: [api_dep, check_dep])
-executable('soak', 'soak.c', 'gauges.c',
-  link_with: feed,
-  include_directories: [library_include, simulator_include],
-  dependencies: [api_dep, check_dep, gst_deps],
-)
+foreach name, helpers : {'interface-time': [], 'soak': ['gauges.c']}
+  executable(name, f'@name@.c', helpers, link_with: feed, dependencies: [api_dep, bench_dep])
+endforeach

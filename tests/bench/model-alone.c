@@ -9,7 +9,7 @@
 #include <onnxruntime_c_api.h>
 #include <unistd.h>
 
-#include "feed.h"
+#include "measure.h"
 
 #define VENDOR GST_HIP_VENDOR_NVIDIA
 #define RUNS 301

@@ -6,9 +6,9 @@ import numpy as np
 
 import checks
 import cpu
+import peers
 import scene
 import workloads as w
-from kernels import peer
 from programs import SINK, kernel_time, measure, run, scratch, shared_file
 
 TITLE = "hipmotion on a 1080p NV12 frame"
@@ -73,14 +73,14 @@ def cpu_time(_name, settings):
     ours = measure(settings.build, "cpu-time", *feed, pipeline, scratch() / "result")
     row = {"title": f"{TITLE}, one thread", "unit": "us", "ours": ours["us"], "peers": {}}
     checks.judge(row, lambda: check_pattern("cpu"))
-    if settings.peers and (cv2 := peer("cv2")):
+    if settings.peers and (cv2 := peers.load("cv2")):
         luma = np.fromfile(scene.frame(), np.uint8, w.WIDTH * w.HEIGHT).reshape(w.HEIGHT, w.WIDTH)
         frames = [luma.copy() for _ in range(copies)]
         for name, way in opencv_ways(cv2).items():
             row["peers"][name] = cpu.time_calls(way, frames, cpu.CAREFUL)
     elif settings.peers:
         row["peers"]["OpenCV MOG2"] = None
-    return row | {"processor": cpu.processor()}
+    return row
 
 
 def saved_runs(_name, _settings):

@@ -1,4 +1,4 @@
-"""Random input, in files that the C programs and the peers map."""
+"""Values of each type, and files of random ones that the C programs and the peers map."""
 
 import numpy as np
 
@@ -8,14 +8,24 @@ BLOCK = 1 << 22
 
 
 def storage(dtype):
-    """NumPy has no bfloat16."""
+    """NumPy has no bfloat16, so that is held as its bits."""
     return np.dtype("int16" if dtype == "bfloat16" else dtype)
 
 
-def as_floats(values, dtype):
+def encode(values, dtype):
     if dtype == "bfloat16":
-        return (values.astype(np.int32) << 16).view(np.float32)
-    return values.astype(np.float32)
+        return (values.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)
+    return values.astype(dtype)
+
+
+def decode(stored, dtype):
+    if dtype == "bfloat16":
+        return (stored.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+    return stored.view(dtype)
+
+
+def as_floats(values, dtype):
+    return decode(values, dtype).astype(np.float32)
 
 
 def block(dtype, infinities, number):
@@ -25,9 +35,7 @@ def block(dtype, infinities, number):
     values = random.standard_normal(BLOCK, np.float32)
     if infinities:
         values[np.abs(values) > 2] *= np.inf
-    if dtype == "bfloat16":
-        return (values.view(np.int32) >> 16).astype(np.int16)
-    return values.astype(dtype)
+    return encode(values, dtype)
 
 
 def path(dtype, infinities=False):

@@ -13,7 +13,7 @@ OBJECTS = 20
 
 def run(_name, settings):
     title = f"hipoverlay, {OBJECTS} objects on a 1080p NV12 frame"
-    objects = " ".join(str(value) for box in regions.draw_boxes(OBJECTS) for value in box)
+    objects = regions.as_words(regions.draw_boxes(OBJECTS))
     size = (w.WIDTH, w.HEIGHT)
     workload = w.on_frames(
         title, "hipoverlay", "NV12", size, 1, "video/x-raw", "uint8", objects=objects

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 import workloads as w
-from cpu_data import FULL, encode
+from cpu_data import FULL
+from noise import encode
 
 cv2.setNumThreads(1)
 

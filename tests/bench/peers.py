@@ -34,6 +34,14 @@ def call(module, function, *arguments, process=""):
     return answer["value"]
 
 
+def load(module):
+    """A peer that runs in this process, or None if it is absent."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        return None
+
+
 @contextlib.contextmanager
 def attempt(row, name):
     """Notes a failure in the row, under `name`, and goes on."""

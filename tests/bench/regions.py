@@ -7,7 +7,6 @@ from functools import partial
 import kernels
 import peers
 import workloads as w
-from programs import scratch
 
 SIDE = 224
 CROPS = {"R1": 4, "R2": 64}
@@ -20,26 +19,25 @@ def draw_boxes(count):
     return [(draw(0, w.WIDTH - size[0]), draw(0, w.HEIGHT - size[1]), *size) for size in sizes]
 
 
+def as_words(boxes):
+    return " ".join(str(value) for box in boxes for value in box)
+
+
 def workload_of(boxes):
     frame = w.convert((SIDE, SIDE), frames=1, properties="regions=objects", memory="hipupload")
     return replace(
         frame,
         title=f"{len(boxes)} objects of 1080p NV12 to {SIDE}x{SIDE} float16, antialiased",
-        feed=frame.feed | {"objects": " ".join(str(value) for box in boxes for value in box)},
+        feed=frame.feed | {"objects": as_words(boxes)},
         wanted=w.tensor_caps("float16", (0, 3, SIDE, SIDE)),
         options={"size": (SIDE, SIDE), "boxes": boxes},
     ).with_input()
 
 
-def reference(workload):
-    path = scratch() / "reference"
-    peers.call("peer_torchvision", "save_result", workload, path)
-    return path
-
-
 def run(name, settings):
     workload = workload_of(draw_boxes(CROPS[name]))
-    row = kernels.measure(settings, workload, partial(reference, workload))
+    reference = partial(kernels.peer_result, "peer_torchvision", workload)
+    row = kernels.measure(settings, workload, reference)
     # That is the time to copy the whole frame, of which the objects are a part.
     row.pop("limit", None)
     if settings.peers:

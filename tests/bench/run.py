@@ -22,7 +22,7 @@ import report
 import soak
 import sweep
 import targets
-from programs import explain, scratch
+from programs import explain
 
 GROUPS = kernels, regions, detect, motion, overlay, pipelines, costs, interfaces, cpu
 USUAL_ROWS = {name: row for group in GROUPS for name, row in group.ROWS.items()}
@@ -44,7 +44,6 @@ def run_row(name, settings):
 
 
 def run_rows(names, settings):
-    settings.scratch = scratch()
     figures = {"machine": machine.describe(), "rows": {}}
     kernels.prepare(names, settings)
     for name in names:

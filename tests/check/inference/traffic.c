@@ -1,19 +1,10 @@
 #include "traffic.h"
 
-#include <gmodule.h>
+#include "../../support/nvidia.h"
 
-#include "hipsim.h"
-
-/* From cupti_callbacks.h, cuda.h and the generated_cuda*_meta.h of CUDA 12 and 13. */
-enum { CUPTI_DRIVER_API = 1, CUPTI_RUNTIME_API = 2, CUPTI_API_ENTER = 0 };
+/* From cuda.h and the generated_cuda*_meta.h of CUDA 12 and 13. */
 enum { CU_POINTER_MEMORY_TYPE = 2 };
 enum { CU_MEMORY_HOST = 1, CU_MEMORY_DEVICE = 2, CU_MEMORY_UNIFIED = 4 };
-
-typedef struct {
-  int site;
-  const char *function;
-  const void *parameters;
-} CuptiCall;
 
 typedef struct {
   void *to, *from;
@@ -41,19 +32,11 @@ static GMutex lock;
 static Traffic totals;
 static GArray *unsorted; /* of LinearCopy, since a callback must not ask CUDA where they went */
 
-static void *find(const char *library, const char *name) {
-  GModule *module = g_module_open(library, G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
-  void *symbol = NULL;
-  if (module)
-    g_module_symbol(module, name, &symbol);
-  return symbol;
-}
-
 void *nvidia_primary_context(void) {
   static void *context;
   if (context || test_backend() != ON_GPU)
     return context;
-  int (*retain)(void **, int) = find("libcuda.so.1", "cuDevicePrimaryCtxRetain");
+  int (*retain)(void **, int) = nvidia_find("libcuda.so.1", "cuDevicePrimaryCtxRetain");
   return retain && retain(&context, 0) == 0 ? context : NULL;
 }
 
@@ -73,7 +56,7 @@ static void note_copy(void *to, size_t bytes) {
 static void note_call(G_GNUC_UNUSED void *data, G_GNUC_UNUSED int domain, G_GNUC_UNUSED guint32 id,
                       const CuptiCall *call) {
   const char *name = call->function;
-  if (call->site != CUPTI_API_ENTER || !name)
+  if (call->is_exit || !name)
     return;
   G_MUTEX_AUTO_LOCK(&lock, locker);
   totals.held += g_str_has_prefix(name, "cuMemAlloc") + g_str_has_prefix(name, "cuMemHostAlloc") -
@@ -100,22 +83,13 @@ static void note_call(G_GNUC_UNUSED void *data, G_GNUC_UNUSED int domain, G_GNUC
 
 /* A call of the runtime is counted again when it reaches the driver, which errs on the safe side.
  */
-static gboolean subscribe(const char *library) {
-  int (*add_subscriber)(void **, typeof(note_call) *, void *) = find(library, "cuptiSubscribe");
-  int (*enable)(guint32, void *, int) = find(library, "cuptiEnableDomain");
-  void *subscriber;
-  return add_subscriber && enable && add_subscriber(&subscriber, note_call, NULL) == 0 &&
-         enable(1, subscriber, CUPTI_DRIVER_API) == 0 &&
-         enable(1, subscriber, CUPTI_RUNTIME_API) == 0;
-}
-
 gboolean traffic_watch(void) {
   static gboolean subscribed;
   if (test_backend() == ON_SIMULATOR)
     return TRUE;
   if (!unsorted && nvidia_primary_context()) {
     unsorted = g_array_new(FALSE, FALSE, sizeof(LinearCopy));
-    subscribed = subscribe("libcupti.so.13") || subscribe("libcupti.so");
+    subscribed = cupti_watch(note_call, TRUE);
   }
   if (!subscribed)
     skip_test("counting copies needs the simulator, or NVIDIA's libcupti with no other profiler");
@@ -123,9 +97,9 @@ gboolean traffic_watch(void) {
 }
 
 static guint64 count_bytes_to_host(const GArray *copies) {
-  int (*push)(void *) = find("libcuda.so.1", "cuCtxPushCurrent_v2");
-  int (*pop)(void **) = find("libcuda.so.1", "cuCtxPopCurrent_v2");
-  int (*get_attribute)(void *, int, void *) = find("libcuda.so.1", "cuPointerGetAttribute");
+  int (*push)(void *) = nvidia_find("libcuda.so.1", "cuCtxPushCurrent_v2");
+  int (*pop)(void **) = nvidia_find("libcuda.so.1", "cuCtxPopCurrent_v2");
+  int (*get_attribute)(void *, int, void *) = nvidia_find("libcuda.so.1", "cuPointerGetAttribute");
   void *context = nvidia_primary_context();
   guint64 bytes = 0;
   fail_unless(push(context) == 0);
