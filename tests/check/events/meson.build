@@ -1,4 +1,10 @@
-# The sink has no back end, so these run once.
+check_programs += {
+  'name': 'event-frames',
+  'program': executable('event-frames', 'frames.c', dependencies: support_dep),
+  'suites': ['events'],
+}
+
+# The sink alone has no back end, so these run once.
 foreach name, helpers : {'event-tracks': [], 'event-mqtt': ['broker.c']}
   program = executable(name, name.substring(6) + '.c', 'feed.c', helpers,
     link_whole: tsan_glib,

@@ -1,7 +1,6 @@
 foreach name : [
   'argmax',
   'classify',
-  'eventsink',
   'huge',
   'isinf',
   'mask',

@@ -52,18 +52,19 @@ GST_START_TEST(a_line_for_each_frame)
 {
   write_text("labels.txt", "0 cat\n2 fox\n");
   GstHarness *harness = sink_new("hipclassify labels=labels.txt top-k=2 activation=none",
-                                 "source=door location=" EVENTS);
+                                 "name=sink source=door location=" EVENTS);
   g_autoptr(Array) scores = array_of("float32 <1,3>", "0 0.125 0.4200000001");
   g_autoptr(Array) bad = array_of("float32 <1,3>", "0 nan 0");
   send_frame_caps(harness, ID_LOGITS, "float32 <1,3>", NULL);
   push_at(harness, frame_new(ID_LOGITS, scores, NULL), 100 * GST_MSECOND);
   push_at(harness, frame_new(ID_LOGITS, bad, NULL), 86400 * GST_SECOND + 33333333);
+  g_object_set(harness_child(harness, "sink"), "source", "gate", NULL);
   push_at(harness, frame_new(NULL), GST_CLOCK_TIME_NONE);
   /* The lines are there while the stream goes on. */
   assert_events("{'source':'door','pts':0.1,T,'classes':[{'index':2,'label':'fox','score':0.42},"
                 "{'index':1,'score':0.125}]}\n"
                 "{'source':'door','pts':86400.033333333,T}\n"
-                "{'source':'door',T}\n");
+                "{'source':'gate',T}\n");
   harness_free(harness);
 }
 GST_END_TEST
@@ -304,4 +305,4 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_place_that_cannot_be_written_is_an_error, 0, 3);
 }
 
-TEST_MAIN("eventsink", add_tests)
+TEST_MAIN("event-frames", add_tests)
