@@ -36,11 +36,12 @@ def samples(pipeline: Gst.Pipeline, name: str) -> Iterator[Gst.Sample]:
     sink = pipeline.get_by_name(name)
     while True:
         sample = sink.emit("try-pull-sample", Gst.SECOND // 10)
+        ended = sink.get_property("eos")  # first, as an error is followed by the end
         if message := pipeline.get_bus().pop_filtered(Gst.MessageType.ERROR):
             sys.exit(message.parse_error()[0].message)
         if sample:
             yield sample
-        elif sink.get_property("eos"):
+        elif ended:
             return
 
 
