@@ -13,6 +13,7 @@ typedef struct {
   GstMemory memory;
   GList link; /* in the pool's queue */
   HvDevice *device;
+  guint turn; /* how many its pool had when it was made */
   GMutex lock;
   guint8 *host, *gpu;
   gboolean host_fresh, gpu_fresh;
@@ -35,7 +36,7 @@ static inline Block *block_of(const GstMemory *memory) {
 
 gboolean hv_memory_is_pooled(const GstMemory *memory);
 
-Block *hv_block_new(HvDevice *device);
+Block *hv_block_new(HvDevice *device, guint turn);
 void hv_block_free(Block *block);
 
 guint8 *hv_block_map(Block *block, GstMapFlags flags, GError **error);

@@ -3,6 +3,8 @@
 #include "device/threaded-copy.h"
 #include "error.h"
 
+#define LEAST_OVERLAPPED_BYTES (1 << 20) /* that are worth the events between streams */
+
 typedef enum {
   REACH_NONE,   /* only through the host */
   REACH_POOLED, /* from an HvPool */
@@ -32,6 +34,8 @@ void hv_job_clear(HvJob *job) {
   gst_clear_object(&job->scratch);
   gst_clear_buffer(&job->arrivals);
   g_clear_pointer(&job->own, hv_stream_unref);
+  for (guint i = 0; i < G_N_ELEMENTS(job->spares); i++)
+    g_clear_pointer(&job->spares[i], hv_stream_unref);
   g_clear_pointer(&job->borrowed, hv_stream_unref);
   g_clear_pointer(&job->last, hv_stream_unref);
   job->device = NULL;
@@ -94,9 +98,22 @@ static gboolean map(Use *use, GstMapFlags flags, GError **error) {
   return TRUE;
 }
 
+/* Large uploads take turns on streams, so that one runs beside the kernels that read the last. A
+ * memory keeps its stream, where its upload is behind its earlier readers and no others. */
+static gboolean choose_stream_for(HvJob *job, GstMemory *pooled, HvAccess access, GError **error) {
+  guint turn;
+  if (access & HV_READ && pooled->size >= LEAST_OVERLAPPED_BYTES &&
+      hv_memory_awaits_upload(pooled, &turn) && turn > 0) {
+    HvStream **spare = &job->spares[turn - 1];
+    return (*spare || (*spare = hv_stream_new(job->device, error))) &&
+           choose_stream(job, *spare, error);
+  }
+  g_autoptr(HvStream) writer = hv_memory_get_writer(pooled);
+  return choose_stream(job, writer, error);
+}
+
 static gboolean use_pooled(HvJob *job, Use *use, GstMemory *pooled, GError **error) {
-  g_autoptr(HvStream) writer = job->stream ? NULL : hv_memory_get_writer(pooled);
-  if (!choose_stream(job, writer, error) ||
+  if ((!job->stream && !choose_stream_for(job, pooled, use->access, error)) ||
       !(use->data = hv_memory_begin(pooled, job->stream, use->access, error)))
     return FALSE;
   use->pooled = gst_memory_ref(pooled);

@@ -16,6 +16,7 @@ typedef struct {
   GstBuffer *arrivals;
   /* private */
   HvStream *own, *borrowed, *last;
+  HvStream *spares[HV_UPLOAD_DEPTH - 1]; /* made when large uploads first take turns */
   GstAllocator *staging;
   GArray *uses;
   gboolean waits;

@@ -203,6 +203,13 @@ gboolean hv_memory_is_resident(GstMemory *memory) {
   return block->gpu_fresh && !block->host_fresh;
 }
 
+gboolean hv_memory_awaits_upload(GstMemory *memory, guint *turn) {
+  Block *block = block_of(memory);
+  G_MUTEX_AUTO_LOCK(&block->lock, locker);
+  *turn = block->turn % HV_UPLOAD_DEPTH;
+  return block->host_fresh && !block->gpu_fresh;
+}
+
 HvStream *hv_memory_get_writer(GstMemory *memory) {
   Block *block = block_of(memory);
   G_MUTEX_AUTO_LOCK(&block->lock, locker);
@@ -247,10 +254,11 @@ void hv_block_free(Block *block) {
   g_free(block);
 }
 
-Block *hv_block_new(HvDevice *device) {
+Block *hv_block_new(HvDevice *device, guint turn) {
   Block *block = g_new0(Block, 1);
   block->link.data = block;
   block->device = device;
+  block->turn = turn;
   block->pageable = !device;
   g_mutex_init(&block->lock);
   block->readers = g_array_new(FALSE, TRUE, sizeof(HvMark));

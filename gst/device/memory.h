@@ -31,6 +31,10 @@ HvDevice *hv_memory_device(const GstMemory *memory);
 /* Whether the content is on the device alone. */
 gboolean hv_memory_is_resident(GstMemory *memory);
 
+/* Whether it is on the host alone. @turn, below HV_UPLOAD_DEPTH, stays with the memory, and differs
+ * between those that its pool made one after another. */
+gboolean hv_memory_awaits_upload(GstMemory *memory, guint *turn);
+
 /* The stream that may still be writing @memory, or NULL. The caller owns the reference. */
 HvStream *hv_memory_get_writer(GstMemory *memory);
 

@@ -56,6 +56,7 @@ static GstMemory *alloc_memory(GstAllocator *allocator, gsize size, GstAllocatio
   gsize capacity = pool->capacity;
   GList *link = pool->made >= pool->depth ? g_queue_pop_head_link(&pool->spare) : NULL;
   gboolean outgrown = link && ((Block *)link->data)->memory.maxsize < capacity;
+  guint turn = pool->made;
   pool->made += !link - outgrown;
   GST_OBJECT_UNLOCK(pool);
 
@@ -64,7 +65,7 @@ static GstMemory *alloc_memory(GstAllocator *allocator, gsize size, GstAllocatio
     hv_block_free(link->data);
     return alloc_memory(allocator, size, params);
   }
-  Block *block = link ? link->data : hv_block_new(pool->device);
+  Block *block = link ? link->data : hv_block_new(pool->device, turn);
   block->host_fresh = block->gpu_fresh = FALSE;
   gst_memory_init(&block->memory,
                   params->flags & ~(GST_MEMORY_FLAG_ZERO_PREFIXED | GST_MEMORY_FLAG_ZERO_PADDED),
