@@ -4,7 +4,6 @@
 #include "base/operator.h"
 #include "ops/counter.h"
 #include "ops/isinf-op.h"
-#include "pipeline.h"
 
 typedef struct {
   HvOperator parent;
@@ -55,9 +54,9 @@ static gboolean finish(HvOperator *op, GstBuffer *buffer, GError **error) {
   if (!hv_counter_read(&SELF(op)->found, &count, error))
     return FALSE;
   if (count > 0)
-    hv_post_result(GST_ELEMENT(op),
-                   gst_structure_new("hipisinf", "count", G_TYPE_UINT64, count, "pts",
-                                     G_TYPE_UINT64, GST_BUFFER_PTS(buffer), NULL));
+    hv_element_post_result(&op->parent,
+                           gst_structure_new("hipisinf", "count", G_TYPE_UINT64, count, "pts",
+                                             G_TYPE_UINT64, GST_BUFFER_PTS(buffer), NULL));
   return TRUE;
 }
 

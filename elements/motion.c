@@ -3,7 +3,6 @@
 
 #include "base/element.h"
 #include "motion/watcher.h"
-#include "pipeline.h"
 #include "results/marks.h"
 #include "results/objects.h"
 
@@ -52,9 +51,8 @@ static GstCaps *configure(HvElement *element, GstCaps *caps, G_GNUC_UNUSED GstCa
 }
 
 static void post_scene_change(HvElement *element, GstBuffer *frame) {
-  hv_post_result(GST_ELEMENT(element),
-                 gst_structure_new("hipmotion-scene-change", "pts", G_TYPE_UINT64,
-                                   GST_BUFFER_PTS(frame), NULL));
+  hv_element_post_result(element, gst_structure_new("hipmotion-scene-change", "pts", G_TYPE_UINT64,
+                                                    GST_BUFFER_PTS(frame), NULL));
 }
 
 static GstFlowReturn process(HvElement *element, GstBuffer *buffer, GError **error) {

@@ -26,15 +26,6 @@ void hv_announce(GstElement *element, GstMessageType type, const char *format, .
                            g_steal_pointer(&message), debug, __FILE__, GST_FUNCTION, __LINE__);
 }
 
-/* An element's results since the bus was last seen to have been read. */
-typedef struct {
-  guint64 count;
-  guint32 oldest; /* the number of the first message on the bus then */
-  GstClockTime since;
-} Backlog;
-
-G_DEFINE_QUARK(hv_backlog, hv_backlog)
-
 static guint32 oldest_on_bus(GstElement *element) {
   g_autoptr(GstObject) top = hv_top_parent(element);
   g_autoptr(GstBus) bus = gst_element_get_bus(GST_ELEMENT(top));
@@ -42,23 +33,19 @@ static guint32 oldest_on_bus(GstElement *element) {
   return message ? GST_MESSAGE_SEQNUM(message) : GST_SEQNUM_INVALID;
 }
 
-static gboolean bus_is_abandoned(GstElement *element, Backlog *backlog) {
+static gboolean bus_is_abandoned(GstElement *element, HvBacklog *backlog) {
   if (++backlog->count > 1 && backlog->count <= MOST_UNREAD)
     return FALSE;
   g_autoptr(GstClock) clock = gst_system_clock_obtain();
   GstClockTime now = gst_clock_get_internal_time(clock);
   guint32 oldest = oldest_on_bus(element);
   if (oldest == GST_SEQNUM_INVALID || oldest != backlog->oldest)
-    *backlog = (Backlog){1, oldest, now};
+    *backlog = (HvBacklog){1, oldest, now};
   return now - backlog->since >= LONGEST_UNREAD;
 }
 
-void hv_post_result(GstElement *element, GstStructure *result) {
+void hv_post_result(GstElement *element, HvBacklog *backlog, GstStructure *result) {
   g_autoptr(GstMessage) message = gst_message_new_element(GST_OBJECT(element), result);
-  Backlog *backlog = g_object_get_qdata(G_OBJECT(element), hv_backlog_quark());
-  if (!backlog)
-    g_object_set_qdata_full(G_OBJECT(element), hv_backlog_quark(), backlog = g_new0(Backlog, 1),
-                            g_free);
   if (bus_is_abandoned(element, backlog))
     hv_announce(element, GST_MESSAGE_WARNING,
                 "nothing has taken a message off the bus for a minute, so results are not posted "

@@ -7,9 +7,16 @@
 void hv_announce(GstElement *element, GstMessageType type, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/* An element's results since the bus was last seen to have been read. */
+typedef struct {
+  guint64 count;
+  guint32 oldest; /* the number of the first message on the bus then */
+  GstClockTime since;
+} HvBacklog;
+
 /* Posts @result, which it takes, as an element message; unless so many have piled up, for so long,
- * that nobody reads the bus. For the streaming thread. */
-void hv_post_result(GstElement *element, GstStructure *result);
+ * that nobody reads the bus. */
+void hv_post_result(GstElement *element, HvBacklog *backlog, GstStructure *result);
 
 /* The outermost bin around @object, or else itself. The caller owns the reference. */
 GstObject *hv_top_parent(gpointer object);

@@ -1,7 +1,5 @@
 #include "base/decoder.h"
 
-#include "pipeline.h"
-
 G_DEFINE_ABSTRACT_TYPE(HvDecoder, hv_decoder, hv_element_get_type())
 
 #define SELF(element) ((HvDecoder *)(element))
@@ -36,7 +34,7 @@ void hv_array_append_structure(GValue *array, GstStructure *structure) {
 
 void hv_decoder_post(HvDecoder *self, GstStructure *message, GstClockTime pts, guint row) {
   gst_structure_set_static_str(message, "pts", G_TYPE_UINT64, pts, "row", G_TYPE_UINT, row, NULL);
-  hv_post_result(GST_ELEMENT(self), message);
+  hv_element_post_result(&self->parent, message);
 }
 
 static GstCaps *sink_caps(G_GNUC_UNUSED HvElement *element, GstCaps *downstream) {

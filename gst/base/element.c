@@ -13,6 +13,10 @@ void hv_element_post_error(GstElement *element, GError *error) {
   g_error_free(error);
 }
 
+void hv_element_post_result(HvElement *self, GstStructure *result) {
+  hv_post_result(GST_ELEMENT(self), &self->backlog, result);
+}
+
 static GstFlowReturn report(HvElement *self, GstFlowReturn flow, GError *error) {
   if (!error)
     return flow;

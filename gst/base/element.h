@@ -5,6 +5,7 @@
 #include "base/context.h"
 #include "base/properties.h"
 #include "error.h"
+#include "pipeline.h"
 #include "tensor/caps.h"
 #include "tensor/tensor.h"
 #include "video/outlet.h"
@@ -28,6 +29,7 @@ typedef struct {
   GstSegment segment;
   GstAllocator *uploads;
   guint64 invalid_rows;
+  HvBacklog backlog;
   GstClockTime latency; /* under the object lock */
 } HvElement;
 
@@ -94,6 +96,9 @@ GstFlowReturn hv_element_refuse(GstBuffer *buffer);
 
 /* Takes @error. */
 void hv_element_post_error(GstElement *element, GError *error);
+
+/* From the streaming thread. Takes @result. */
+void hv_element_post_result(HvElement *self, GstStructure *result);
 
 void hv_element_set_latency(HvElement *self, GstClockTime latency);
 

@@ -1,7 +1,7 @@
 /* Tells ThreadSanitizer of the synchronisation inside GLib and GStreamer, which are not built with
  * it. A test program exports these wrappers, so the plugin and those libraries call them. */
 #include <dlfcn.h>
-#include <gst/gst.h>
+#include <gst/check/gstcheck.h>
 #include <sanitizer/tsan_interface.h>
 
 /* No GLib function may be used for this, since it would come back here. */
@@ -147,14 +147,41 @@ GstMiniObject *(gst_mini_object_make_writable)(GstMiniObject * object) {
   return object;
 }
 
-/* GStreamer may drop the caller's reference to an event without coming here. */
+/* GStreamer's own calls of gst_mini_object_unref() do not come here, but a tracer sees them. That
+ * is just after the count has dropped, so the references that are handed to it are released before.
+ */
+static void order_owners(G_GNUC_UNUSED GstTracer *tracer, G_GNUC_UNUSED GstClockTime time,
+                         GstMiniObject *object, int count) {
+  (count > 0 ? __tsan_release : __tsan_acquire)(&object->refcount);
+}
+
+typedef GstTracer Owners;
+typedef GstTracerClass OwnersClass;
+G_DEFINE_FINAL_TYPE(Owners, owners, GST_TYPE_TRACER)
+
+static void owners_class_init(G_GNUC_UNUSED OwnersClass *klass) {}
+
+static void owners_init(Owners *tracer) {
+  gst_tracing_register_hook(tracer, "mini-object-unreffed", G_CALLBACK(order_owners));
+}
+
+void(gst_check_init)(int *argc, char ***argv) {
+  REAL(gst_check_init)(argc, argv);
+  gst_object_unref(gst_object_ref_sink(g_object_new(owners_get_type(), NULL)));
+}
+
+GstFlowReturn(gst_pad_push)(GstPad *pad, GstBuffer *buffer) {
+  __tsan_release(&buffer->mini_object.refcount);
+  return REAL(gst_pad_push)(pad, buffer);
+}
+
 gboolean(gst_pad_event_default)(GstPad *pad, GstObject *parent, GstEvent *event) {
   __tsan_release(&event->mini_object.refcount);
   return REAL(gst_pad_event_default)(pad, parent, event);
 }
 
 void(gst_mini_object_unref)(GstMiniObject *object) {
-  /* GStreamer lets go of a buffer's memory without coming here. */
+  /* With a buffer goes its reference to its memory. */
   for (guint i = 0; GST_IS_BUFFER(object) && i < gst_buffer_n_memory(GST_BUFFER(object)); i++)
     __tsan_release(&gst_buffer_peek_memory(GST_BUFFER(object), i)->mini_object.refcount);
   if (!drop_shared(&object->refcount))

@@ -335,7 +335,9 @@ static void finish_player(Player *player, GThread *thread) {
 
 static GstTracer *find_tracer(void) {
   g_autolist(GstObject) tracers = gst_tracing_get_active_tracers();
-  return tracers ? tracers->data : NULL;
+  return tracers && g_signal_lookup("get-live-objects", G_OBJECT_TYPE(tracers->data))
+             ? tracers->data
+             : NULL;
 }
 
 /* What has been made since the last call, and still lives. */

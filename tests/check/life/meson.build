@@ -4,4 +4,4 @@ program = executable('life-cycle', 'life-cycle.c', 'setups.c', 'source.c',
   export_dynamic: true,
   dependencies: [inference_dep, api_dep],
 )
-check_programs += {'name': 'life-cycle', 'program': program, 'suites': ['life']}
+check_programs += {'name': 'life-cycle', 'program': program, 'suites': ['life', 'threads']}
