@@ -164,6 +164,42 @@ GST_START_TEST(the_tensor_rides_on_the_copy_that_a_plain_sink_needs)
 }
 GST_END_TEST
 
+static const Conversion corner = {.width = 13, .height = 9, .roi = {0, 0, 30, 20}};
+
+/* Each comes on another stream than the last. A tensor that is dropped unread leaves its memory to
+ * the next. */
+GST_START_TEST(large_frames_keep_their_order_on_the_device)
+{
+  g_autoptr(GstHarness) harness = conversion_harness(&corner);
+  g_autoptr(GPtrArray) pictures = pictures_new();
+  GstBuffer *kept[4];
+  for (int i = 0; i < 8; i++) {
+    Picture *picture = picture_new("GRAY8", 1024, 1024);
+    g_ptr_array_add(pictures, picture);
+    announce(harness, picture);
+    kept[i / 2] = exchange(harness, picture_buffer(picture));
+    if (i % 2 == 0)
+      gst_buffer_unref(kept[i / 2]);
+  }
+  for (int i = 3; i >= 0; i--)
+    expect_converted(kept[i], &corner, pictures->pdata[2 * i + 1]);
+}
+GST_END_TEST
+
+GST_START_TEST(a_large_frame_that_gets_no_stream_is_an_error)
+{
+  if (test_backend() != ON_SIMULATOR) {
+    skip_test("streams are made to fail on the simulator");
+    return;
+  }
+  g_autoptr(GstHarness) harness = conversion_harness(&corner);
+  g_autoptr(Picture) picture = picture_new("GRAY8", 1024, 1024);
+  check_next(harness, &corner, picture);
+  hipsim_hooks_find()->fail_nth(HIPSIM_STREAM, 1);
+  expect_refusal(harness, picture_buffer(picture), "could not create a stream");
+}
+GST_END_TEST
+
 GST_START_TEST(properties_may_change_while_playing)
 {
   Conversion conversion = small;
@@ -268,6 +304,8 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, the_tensor_rides_on_a_frame_that_stays_as_it_was, 0, N_TYPES);
   tcase_add_loop_test(tests, the_tensor_rides_on_the_copy_that_a_plain_sink_needs, 0,
                       test_backend() == ON_CPU ? 1 : 2);
+  tcase_add_test(tests, large_frames_keep_their_order_on_the_device);
+  tcase_add_test(tests, a_large_frame_that_gets_no_stream_is_an_error);
   tcase_add_test(tests, properties_may_change_while_playing);
   tcase_add_test(tests, the_format_and_the_colours_may_change_mid_stream);
   tcase_add_test(tests, downstream_may_ask_for_another_tensor_or_the_other_way);
