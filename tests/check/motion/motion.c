@@ -224,7 +224,7 @@ GST_START_TEST(a_frame_on_the_device_costs_one_launch_and_stays_there)
   g_autoptr(Picture) room = room_new("NV12", 64, 48);
   for (int i = 0; i < 3; i++)
     show(harness, room);
-  HipsimCounters before = test_backend() == ON_SIMULATOR ? counters() : (HipsimCounters){0};
+  HipsimCounters before = counters();
   for (int i = 0; i < 3; i++)
     expect_region(show_block(harness, room, block), block, 0);
   if (test_backend() == ON_SIMULATOR)
