@@ -1,8 +1,8 @@
 # Each folder adds its files to one of these. The second is built with cpu_args.
 library_sources = files('error.c', 'files.c', 'pipeline.c', 'status.c')
 vectorised_sources = []
-foreach folder : ['base', 'detect', 'device', 'events', 'inference', 'model', 'motion', 'ops',
-                  'overlay', 'results', 'tensor', 'track', 'video']
+foreach folder : ['base', 'cpu', 'detect', 'device', 'events', 'inference', 'model', 'motion',
+                  'ops', 'overlay', 'results', 'tensor', 'track', 'video']
   subdir(folder)
 endforeach
 

@@ -32,7 +32,7 @@ HV_FN i32 hv_key32(HvType type, int reversed, u32 bits) {
 
 /* The float of up to four bytes that has @key, in the order that is not reversed. */
 HV_FN float hv_key_value(HvType type, i32 key) {
-  u32 bits = key < 0 ? (u32)-key | 0x80000000u : (u32)key;
+  u32 bits = key < 0 ? (0u - (u32)key) | 0x80000000u : (u32)key;
   return hv_decode(type, bits >> 8 * HV_MAX(4 - HV_TYPE_SIZE(type), 0));
 }
 

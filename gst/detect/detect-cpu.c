@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "ops/cpu.h"
+#include "cpu/loops.h"
 
 #define TILE 1024 /* candidates */
 

@@ -1,8 +1,8 @@
 #include "motion/background.h"
 
+#include "cpu/loops.h"
 #include "device/kernel.h"
 #include "ops/counter.h"
-#include "ops/cpu.h"
 #include "video/format.h"
 
 #define STRIP 4096 /* samples whose columns are summed at a time; more than the widest cell has */

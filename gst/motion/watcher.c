@@ -1,6 +1,6 @@
 #include "motion/watcher.h"
 
-#include "ops/cpu.h"
+#include "cpu/loops.h"
 
 void hv_watcher_clear(HvWatcher *watcher) {
   hv_background_clear(&watcher->background);

@@ -1,8 +1,8 @@
 #include "ops/argmax-op.h"
 
+#include "cpu/argmax-cpu.h"
 #include "device/kernel.h"
 #include "error.h"
-#include "ops/argmax-cpu.h"
 #include "ops/scratch.h"
 
 /* Rows up to this size are read through shared memory, unless they are whole chunks. */

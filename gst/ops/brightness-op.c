@@ -1,8 +1,8 @@
 #include "ops/brightness-op.h"
 
+#include "cpu/brightness-cpu.h"
 #include "device/kernel.h"
 #include "error.h"
-#include "ops/brightness-cpu.h"
 #include "video/format.h"
 
 struct HvBrightness {

@@ -1,7 +1,7 @@
 #include "ops/convert-op.h"
 
+#include "cpu/convert-cpu.h"
 #include "device/kernel.h"
-#include "ops/convert-cpu.h"
 #include "video/format.h"
 
 #define GATHER_BLOCKS_EACH 6 /* for a multiprocessor */

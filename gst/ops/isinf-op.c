@@ -1,7 +1,7 @@
 #include "ops/isinf-op.h"
 
+#include "cpu/loops.h"
 #include "device/kernel.h"
-#include "ops/cpu.h"
 
 gboolean hv_isinf_init(HvIsinf *op, HvDevice *device, HvType type, GError **error) {
   op->type = type;

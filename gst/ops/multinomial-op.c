@@ -1,7 +1,7 @@
 #include "ops/multinomial-op.h"
 
+#include "cpu/loops.h"
 #include "device/kernel.h"
-#include "ops/cpu.h"
 #include "ops/scratch.h"
 
 #define SAMPLES_IN_BLOCK 512

@@ -1,6 +1,6 @@
 #include "overlay/painter-rows.h"
 
-#include "ops/cpu.h"
+#include "cpu/loops.h"
 
 #define STRIP 1024 /* pixels across that are drawn at a time; even */
 

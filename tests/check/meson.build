@@ -1,14 +1,4 @@
-support_needs = [check_dep, gst_deps, dependency('gstreamer-controller-1.0', include_type: 'system')]
-support_dep = declare_dependency(
-  link_with: static_library('support',
-    'support/array.c', 'support/frame.c', 'support/harness.c', 'support/number.c',
-    'support/picture.c', 'support/stream.c', 'support/support.c', 'support/values.c',
-    include_directories: simulator_include,
-    dependencies: support_needs,
-  ),
-  include_directories: [include_directories('support'), simulator_include],
-  dependencies: [support_needs, fixture_dep],
-)
+subdir('support')
 
 sanitized = get_option('b_sanitize') not in ['', 'none']
 common_env = {
@@ -63,6 +53,7 @@ subdir('inference')
 subdir('detect')
 subdir('cascade')
 subdir('motion')
+subdir('track')
 subdir('overlay')
 subdir('events')
 subdir('embed')

@@ -1,17 +1,15 @@
-foreach name : ['regions-motion', 'regions-objects']
-  program = executable(name, name + '.c', 'boxes.c', 'rows.c',
-    link_with: [video_support, inference_support],
-    dependencies: support_dep,
-  )
-  check_programs += {'name': name, 'program': program, 'suites': ['cascade']}
-endforeach
+cascade_support = static_library('cascade-support', 'boxes.c', 'rows.c', dependencies: support_dep)
 
-foreach name, suites : {'second-model': ['threads'], 'real-cascade': []}
-  program = executable(name, name + '.c', 'boxes.c',
-    link_with: inference_support,
-    link_whole: tsan_glib,
-    export_dynamic: true,
-    dependencies: inference_dep,
+foreach name, suites : {
+  'nvr-job': [],
+  'real-cascade': [],
+  'regions-motion': [],
+  'regions-objects': [],
+  'second-model': ['threads'],
+}
+  program = executable(name, name + '.c',
+    link_with: [cascade_support, video_support],
+    dependencies: support_dep,
   )
   check_programs += {'name': name, 'program': program, 'suites': ['cascade'] + suites}
 endforeach

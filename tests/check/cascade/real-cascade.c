@@ -1,7 +1,7 @@
 /* A real detector, the tracker and a real classifier, on a photograph. */
 #include <json-glib/json-glib.h>
 
-#include "../inference/camera.h"
+#include "camera.h"
 
 #define DETECT                                                                                     \
   "hiptensorconvert fit=letterbox-top-left antialias=false channels=bgr scale=1 ! "                \

@@ -1,8 +1,8 @@
 /* hiptensorconvert regions=objects: a row for each object, all in one launch. */
 #include <gst/analytics/analytics.h>
 
-#include "../inference/traffic.h"
 #include "rows.h"
+#include "traffic.h"
 
 #define OBJECTS "regions=objects"
 

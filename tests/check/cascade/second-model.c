@@ -1,9 +1,9 @@
 /* The rows of objects on their way through a model. */
 #include <gst/analytics/analytics.h>
 
-#include "../inference/camera.h"
-#include "../inference/traffic.h"
 #include "boxes.h"
+#include "camera.h"
+#include "traffic.h"
 
 #define CROPS CONVERT " regions=objects"
 

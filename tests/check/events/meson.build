@@ -6,11 +6,7 @@ check_programs += {
 
 # The sink alone has no back end, so these run once.
 foreach name, helpers : {'event-tracks': [], 'event-mqtt': ['broker.c']}
-  program = executable(name, name.substring(6) + '.c', 'feed.c', helpers,
-    link_whole: tsan_glib,
-    export_dynamic: true,
-    dependencies: [support_dep, fixture_dep],
-  )
+  program = executable(name, name.substring(6) + '.c', 'feed.c', helpers, dependencies: support_dep)
   test(f'@name@-cpu', program,
     env: backends['cpu'],
     depends: test_depends,

@@ -1,7 +1,7 @@
 /* A seekable camera whose frames tell their number by their colour, and come from a small pool. */
 #pragma once
 
-#include "../inference/camera.h"
+#include "camera.h"
 #include "picture.h"
 
 typedef enum { IN_SYSTEM, IN_OFFERED, IN_HIP } Place;

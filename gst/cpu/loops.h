@@ -12,8 +12,8 @@
 #define HV_VECTORISED
 #endif
 
-/* The *-cpu.c files are built once for each level of the instruction set, and this keeps their
- * names apart. cpu.c picks among them. */
+/* The *-cpu.c files here are built once for each level of the instruction set, and this keeps their
+ * names apart. dispatch.c picks among them. */
 #define HV_AT_LEVEL(name) G_PASTE(name##_, HV_CPU_LEVEL)
 
 /* Keeps a loop over the lanes of one vector from being unrolled before it is vectorised. */

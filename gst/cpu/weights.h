@@ -1,7 +1,7 @@
 /* The filter's weights along one axis, as a table. */
 #pragma once
 
-#include "ops/convert-cpu.h"
+#include "cpu/convert-cpu.h"
 
 /* Output i is the product of its weights with @counts[i] samples from @starts[i] on. The weights
  * add up to one, and past the count they are 0. */

@@ -1,8 +1,8 @@
 /* Keys are as wide as the elements. Along a strided axis the lanes of a vector are neighbouring
  * outputs; along a contiguous one the greatest key is found first, and then its place. */
-#include "ops/argmax-cpu.h"
+#include "cpu/argmax-cpu.h"
 
-#include "ops/cpu-vector.h"
+#include "cpu/vector.h"
 
 #define NEIGHBOURS 1024 /* that go down a strided axis together, within the first-level cache */
 #define BLOCK 4096      /* bytes of a long row that are judged by their extremes */

@@ -1,8 +1,8 @@
 /* Resizes a row across with a filter of few taps, which shuffles bring to their lanes. */
 #pragma once
 
-#include "ops/cpu-weights.h"
-#include "ops/cpu.h"
+#include "cpu/loops.h"
+#include "cpu/weights.h"
 
 #define HV_PICKER_MOST_TAPS 4
 

@@ -2,7 +2,7 @@
  * end is here, beside its portable equivalent. */
 #pragma once
 
-#include "ops/cpu.h"
+#include "cpu/loops.h"
 #include "values.h"
 
 /* One instruction fills each part of a vector with any bytes of a window. */

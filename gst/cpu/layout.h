@@ -1,7 +1,7 @@
 /* Moves pixels of three channels between the packed and the planar layout. */
 #pragma once
 
-#include "ops/cpu-vector.h"
+#include "cpu/vector.h"
 
 HV_FN void hv_interleave_sized(int size, u8 *restrict packed, const u8 *restrict first,
                                const u8 *restrict second, const u8 *restrict third, i64 count) {

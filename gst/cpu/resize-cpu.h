@@ -1,8 +1,8 @@
 /* Resizes the components of a frame on the CPU, into rows of floats. */
 #pragma once
 
-#include "ops/convert-cpu.h"
-#include "ops/cpu-vector.h"
+#include "cpu/convert-cpu.h"
+#include "cpu/vector.h"
 
 #define hv_resizer_new HV_AT_LEVEL(hv_resizer_new)
 #define hv_resizer_free HV_AT_LEVEL(hv_resizer_free)

@@ -1,10 +1,10 @@
 /* A filter of few taps goes across first, and keeps the rows that it made in a ring. A wider one
  * goes down first, for a band of as many rows as a vector has lanes; the band is then transposed,
  * so that going across is the same sum of whole vectors. */
-#include "ops/resize-cpu.h"
+#include "cpu/resize-cpu.h"
 
-#include "ops/cpu-vector.h"
-#include "ops/pick-cpu.h"
+#include "cpu/pick-cpu.h"
+#include "cpu/vector.h"
 
 #define TILE 64 /* outputs whose samples are transposed at a time */
 

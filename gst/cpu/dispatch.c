@@ -1,7 +1,7 @@
 /* Sends each call to the build of the CPU back end that suits this processor. */
-#include "ops/argmax-cpu.h"
-#include "ops/brightness-cpu.h"
-#include "ops/convert-cpu.h"
+#include "cpu/argmax-cpu.h"
+#include "cpu/brightness-cpu.h"
+#include "cpu/convert-cpu.h"
 
 #ifdef __x86_64__
 

@@ -1,7 +1,7 @@
-#include "ops/brightness-cpu.h"
+#include "cpu/brightness-cpu.h"
 
-#include "ops/cpu-layout.h"
-#include "ops/cpu-vector.h"
+#include "cpu/layout.h"
+#include "cpu/vector.h"
 
 #define PIECE 1024   /* pixels that change their layout in one go, within the first-level cache */
 #define ROWS_AHEAD 3 /* of a region, for prefetching */

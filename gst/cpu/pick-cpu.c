@@ -1,8 +1,8 @@
 /* A lane is an output. The samples that it reads, tap by tap and component by component, are packed
  * into words, and the vectors of words are picked out of as few windows of the row as hold them. */
-#include "ops/pick-cpu.h"
+#include "cpu/pick-cpu.h"
 
-#include "ops/cpu-vector.h"
+#include "cpu/vector.h"
 
 #define PARTS (HV_VECTOR / HV_PART)
 #define MOST_WORDS (2 * 3 * HV_PICKER_MOST_TAPS / 4)

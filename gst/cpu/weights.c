@@ -1,4 +1,4 @@
-#include "ops/cpu-weights.h"
+#include "cpu/weights.h"
 
 /* Taps that repeat the edge are merged, and those of no weight at either end are dropped. */
 static void tabulate_output(HvWeights *table, const HvConvertKind *kind, const HvAxis *axis,

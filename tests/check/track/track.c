@@ -1,7 +1,7 @@
 /* hiptrack, behind a detector that the tests play. */
 #include <gst/analytics/analytics.h>
 
-#include "scenes.h"
+#include "../motion/scenes.h"
 
 typedef struct {
   Rect box;

@@ -6,11 +6,11 @@
 #pragma GCC optimize("finite-math-only", "no-signed-zeros")
 #endif
 
-#include "ops/convert-cpu.h"
+#include "cpu/convert-cpu.h"
 
-#include "ops/cpu-layout.h"
-#include "ops/cpu-vector.h"
-#include "ops/resize-cpu.h"
+#include "cpu/layout.h"
+#include "cpu/resize-cpu.h"
+#include "cpu/vector.h"
 
 struct HvConvertCpu {
   HvConvertKind kind;
