@@ -105,17 +105,17 @@ gboolean hv_shape_image_axes(const HvShape *shape, HvImageAxes *axes, GError **e
   gboolean packed = could_have_layout(shape, HV_LAYOUT_PACKED);
   *axes = hv_image_axes(shape->rank, planar ? HV_LAYOUT_PLANAR : HV_LAYOUT_PACKED);
   if (planar && packed)
-    return hv_fail(error, HV_ERROR_FORMAT,
-                   "The tensor %s could be planar or packed: add layout=planar or layout=packed to "
-                   "its caps",
-                   hv_shape_text(shape).text);
+    hv_fail(error, HV_ERROR_FORMAT,
+            "The tensor %s could be planar or packed: add layout=planar or layout=packed to "
+            "its caps",
+            hv_shape_text(shape).text);
   if (!planar && !packed)
-    return hv_fail(error, HV_ERROR_FORMAT,
-                   "The tensor %s does not hold images: its dims must be [rows,channels,height,"
-                   "width] for layout=planar or [rows,height,width,channels] for layout=packed, "
-                   "with 1 or 3 channels",
-                   hv_shape_text(shape).text);
-  return TRUE;
+    hv_fail(error, HV_ERROR_FORMAT,
+            "The tensor %s does not hold images: its dims must be [rows,channels,height,"
+            "width] for layout=planar or [rows,height,width,channels] for layout=packed, "
+            "with 1 or 3 channels",
+            hv_shape_text(shape).text);
+  return planar != packed;
 }
 
 gboolean hv_shape_check_pixels(const HvShape *shape, HvImageAxes *axes, GError **error) {
