@@ -33,20 +33,29 @@ static guint32 oldest_on_bus(GstElement *element) {
   return message ? GST_MESSAGE_SEQNUM(message) : GST_SEQNUM_INVALID;
 }
 
-static gboolean bus_is_abandoned(GstElement *element, HvBacklog *backlog) {
-  if (++backlog->count > 1 && backlog->count <= MOST_UNREAD)
+void hv_backlog_clear(HvBacklog *backlog) {
+  gst_clear_message(&backlog->first);
+}
+
+/* A synchronous handler may take the results, and leave other messages on the bus for good. */
+static gboolean bus_is_abandoned(GstElement *element, HvBacklog *backlog, GstMessage *next) {
+  backlog->count++;
+  if (backlog->first && backlog->count <= MOST_UNREAD)
     return FALSE;
   g_autoptr(GstClock) clock = gst_system_clock_obtain();
   GstClockTime now = gst_clock_get_internal_time(clock);
   guint32 oldest = oldest_on_bus(element);
-  if (oldest == GST_SEQNUM_INVALID || oldest != backlog->oldest)
-    *backlog = (HvBacklog){1, oldest, now};
+  if (!backlog->first || GST_MINI_OBJECT_REFCOUNT_VALUE(backlog->first) == 1 ||
+      oldest == GST_SEQNUM_INVALID || oldest != backlog->oldest) {
+    hv_backlog_clear(backlog);
+    *backlog = (HvBacklog){gst_message_ref(next), 1, oldest, now};
+  }
   return now - backlog->since >= LONGEST_UNREAD;
 }
 
 void hv_post_result(GstElement *element, HvBacklog *backlog, GstStructure *result) {
   g_autoptr(GstMessage) message = gst_message_new_element(GST_OBJECT(element), result);
-  if (bus_is_abandoned(element, backlog))
+  if (bus_is_abandoned(element, backlog, message))
     hv_announce(element, GST_MESSAGE_WARNING,
                 "nothing has taken a message off the bus for a minute, so results are not posted "
                 "until something does. They still travel on the buffers");

@@ -9,10 +9,13 @@ void hv_announce(GstElement *element, GstMessageType type, const char *format, .
 
 /* An element's results since the bus was last seen to have been read. */
 typedef struct {
+  GstMessage *first; /* or NULL. It holds a reference to the element */
   guint64 count;
   guint32 oldest; /* the number of the first message on the bus then */
   GstClockTime since;
 } HvBacklog;
+
+void hv_backlog_clear(HvBacklog *backlog);
 
 /* Posts @result, which it takes, as an element message; unless so many have piled up, for so long,
  * that nobody reads the bus. */

@@ -251,6 +251,7 @@ void hv_element_add_invalid_rows(HvElement *self, guint64 count, const char *wha
 static void stop(HvElement *self) {
   if (CLASS(self)->stop)
     CLASS(self)->stop(self);
+  hv_backlog_clear(&self->backlog);
   hv_outlet_clear(&self->outlet);
   hv_job_clear(&self->job);
   hv_job_clear(&self->host_job);

@@ -291,6 +291,34 @@ GST_START_TEST(only_a_bus_that_nobody_reads_gets_no_more_messages)
 }
 GST_END_TEST
 
+static GstBusSyncReply take_results(G_GNUC_UNUSED GstBus *bus, GstMessage *message,
+                                    gpointer count) {
+  if (!gst_message_has_name(message, "hipclassify"))
+    return GST_BUS_PASS;
+  ++*(guint *)count;
+  gst_message_unref(message);
+  return GST_BUS_DROP;
+}
+
+GST_START_TEST(a_handler_that_takes_only_the_results_gets_them_all)
+{
+  guint count = 0;
+  g_autoptr(GstClock) clock = gst_test_clock_new();
+  gst_system_clock_set_default(clock);
+  GstHarness *harness = harness_new("hipclassify backend=cpu");
+  gst_bus_set_sync_handler(harness_bus(harness), take_results, &count, NULL);
+  send_caps(harness, tensor_caps("float32 <0,2>"));
+  for (int part = 0; part < 3; part++) {
+    classify_rows(harness, 10050);
+    gst_test_clock_advance_time(GST_TEST_CLOCK(clock), 60 * GST_SECOND);
+  }
+  fail_unless(gst_bus_have_pending(harness_bus(harness)));
+  assert_equals_int(count, 3 * 10050);
+  harness_free(harness);
+  gst_system_clock_set_default(NULL);
+}
+GST_END_TEST
+
 static void add_tests(TCase *tests) {
   use_scratch_folder(tests);
   tcase_add_loop_test(tests, known_rows, 0, 15);
@@ -303,6 +331,7 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_label_count_that_does_not_fit_is_an_error, 0, 2);
   tcase_add_loop_test(tests, a_missing_or_empty_label_file_stops_the_start, 0, 2);
   tcase_add_loop_test(tests, only_a_bus_that_nobody_reads_gets_no_more_messages, 0, 5);
+  tcase_add_test(tests, a_handler_that_takes_only_the_results_gets_them_all);
 }
 
 TEST_MAIN("classify", add_tests)
