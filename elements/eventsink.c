@@ -10,6 +10,7 @@
 #include "files.h"
 #include "pipeline.h"
 
+#define MOST_CLOCK_SKEW (5 * G_TIME_SPAN_MINUTE)
 #define PATIENCE_FRAMES 100 /* with objects, by which a tracker has reported one */
 
 typedef enum { EMIT_FRAMES, EMIT_TRACKS } HvEmit;
@@ -31,7 +32,7 @@ typedef struct {
   HvLineContext context;
   int width, height; /* by the caps; 0 for a payload */
   gboolean camera_time, post_messages;
-  gboolean is_within_segment, has_failed, has_drained, has_warned;
+  gboolean is_within_segment, has_failed, has_drained, has_warned, doubts_clock;
 } GstHipEventSink;
 
 HV_DEFINE_ELEMENT(GstHipEventSink, gst_hip_event_sink, hipeventsink, GstBaseSinkClass,
@@ -113,6 +114,7 @@ static gboolean open_output(GstHipEventSink *self, GError **error) {
   g_object_get(self, "zones", &zones, "emit", &emit, "camera-time", &self->camera_time,
                "post-messages", &self->post_messages, NULL);
   self->is_within_segment = self->has_failed = self->has_drained = self->has_warned = FALSE;
+  self->doubts_clock = FALSE;
   self->tracks = emit == EMIT_TRACKS ? hv_tracks_new() : NULL;
   if (!(self->context.zones = hv_zones_new(zones, error)))
     return FALSE;
@@ -209,6 +211,22 @@ static void miss_tracker(GstHipEventSink *self, guint64 patience) {
                       (NULL));
 }
 
+static void check_clock(GstHipEventSink *self) {
+  const HvMoment *moment = &self->context.moment;
+  if (!moment->is_cameras || self->doubts_clock)
+    return;
+  gint64 skew = moment->time - g_get_real_time();
+  if (ABS(skew) <= MOST_CLOCK_SKEW)
+    return;
+  self->doubts_clock = TRUE;
+  g_autofree char *time = hv_moment_format(moment, "%F %T");
+  GST_ELEMENT_WARNING(self, STREAM, FORMAT,
+                      ("By the camera's clock it is %s UTC, and the events say so. If that is "
+                       "wrong, set its clock, or camera-time=false",
+                       time),
+                      (NULL));
+}
+
 static void close_output(GstHipEventSink *self) {
   GST_OBJECT_LOCK(self);
   HvMqtt *mqtt = g_steal_pointer(&self->mqtt);
@@ -272,6 +290,7 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer) {
   self->context.moment = hv_moment_of(
       buffer, self->is_within_segment ? &self->context.moment : NULL, self->camera_time);
   self->is_within_segment = TRUE;
+  check_clock(self);
   miss_tracker(self, PATIENCE_FRAMES);
   return send_lines(self, buffer) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }

@@ -1,5 +1,6 @@
 /* hipeventsink: tracks, zones, the camera's time, and an output that closes. */
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "feed.h"
@@ -218,6 +219,43 @@ GST_START_TEST(a_tracks_times_are_by_one_clock)
 }
 GST_END_TEST
 
+GST_START_TEST(a_file_that_is_removed_or_renamed_is_made_anew)
+{
+  g_autoptr(Feed) feed = feed_new(TRACKS);
+  PUSH_ALL(feed, "1 a 1 0 0 9 9");
+  fail_unless((__i__ == 0 ? unlink(EVENTS) : rename(EVENTS, "rotated")) == 0);
+  fail_unless(__i__ < 2 || g_file_set_contents(EVENTS, "", 0, NULL));
+  feed_end(feed);
+  assert_values("event", "'end'|");
+}
+GST_END_TEST
+
+GST_START_TEST(a_folder_that_is_removed_is_an_error)
+{
+  fail_unless(g_mkdir_with_parents("gone", 0700) == 0);
+  g_autoptr(Feed) feed = feed_new("location=gone/events");
+  feed_start(feed);
+  fail_unless(unlink("gone/events") == 0 && rmdir("gone") == 0);
+  assert_equals_int(feed_push(feed, frame_of(""), 0), GST_FLOW_ERROR);
+  expect_error(feed->bus, "gone/events", g_strerror(ENOENT), NULL);
+}
+GST_END_TEST
+
+GST_START_TEST(a_camera_whose_clock_is_far_off_gets_one_warning)
+{
+  g_autoptr(Feed) feed = feed_new("location=" EVENTS);
+  GstClockTime time = __i__ ? NEW_YEAR_2020 : (GstClockTime)g_get_real_time() * GST_USECOND;
+  feed_start(feed);
+  for (int i = 0; i < 2; i++)
+    feed_push(feed, stamped("", "timestamp/x-unix", time), i);
+  int warnings = 0;
+  for (GstMessage *message; (message = gst_bus_pop_filtered(feed->bus, GST_MESSAGE_WARNING));
+       gst_message_unref(message))
+    warnings++;
+  assert_equals_int(warnings, __i__);
+}
+GST_END_TEST
+
 GST_START_TEST(a_closed_pipe_is_an_error)
 {
   int ends[2];
@@ -278,6 +316,9 @@ static void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_bad_zone_is_an_error, 0, 5);
   tcase_add_test(tests, the_time_is_the_cameras_if_it_knows_the_date);
   tcase_add_loop_test(tests, a_tracks_times_are_by_one_clock, 0, 2);
+  tcase_add_loop_test(tests, a_file_that_is_removed_or_renamed_is_made_anew, 0, 3);
+  tcase_add_test(tests, a_folder_that_is_removed_is_an_error);
+  tcase_add_loop_test(tests, a_camera_whose_clock_is_far_off_gets_one_warning, 0, 2);
   tcase_add_loop_test(tests, a_closed_pipe_is_an_error, 0, 2);
   tcase_add_test(tests, a_payload_has_no_tracks);
   tcase_add_loop_test(tests, objects_that_never_have_a_track_are_warned_of_once, 0, 3);
