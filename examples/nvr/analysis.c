@@ -106,6 +106,8 @@ static void fail(Analysis *analysis) {
 
 static void start(Analysis *analysis) {
   g_timer_start(analysis->timer);
+  if (events_need_restart(analysis->events))
+    events_restart(analysis->events);
   g_autoptr(GError) error = NULL;
   GstElement *branch = analysis->branch = build(analysis, &error);
   if (!branch) {
@@ -132,7 +134,7 @@ static gboolean print_messages(Analysis *analysis) {
 }
 
 void analysis_keep_running(Analysis *analysis) {
-  if (!print_messages(analysis) && analysis->branch)
+  if ((!print_messages(analysis) || events_need_restart(analysis->events)) && analysis->branch)
     fail(analysis);
   else if (!analysis->branch && g_timer_elapsed(analysis->timer, NULL) >= analysis->retry)
     start(analysis);

@@ -1,12 +1,15 @@
 #include "events.h"
 
+#include "storage.h"
+
 struct Events {
   const Config *config;
   GCancellable *stop;
   GstElement *pipeline, *sink;
   GstPad *pad;
   GPtrArray *started;
-  int tracks, has_failed; /* atomic */
+  gboolean can_restart;                  /* a file that has been open; a broker reconnects itself */
+  int tracks, has_failed, needs_restart; /* atomic */
 };
 
 /* Not the debugging text, in which rtspsrc repeats URLs. */
@@ -28,7 +31,10 @@ static GstBusSyncReply on_message(G_GNUC_UNUSED GstBus *bus, GstMessage *message
   print_message(events->config, message);
   if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
     g_atomic_int_set(&events->has_failed, TRUE);
-    g_cancellable_cancel(events->stop);
+    if (events->can_restart)
+      g_atomic_int_set(&events->needs_restart, TRUE);
+    else
+      g_cancellable_cancel(events->stop);
   }
   if (gst_message_has_name(message, "hipeventsink")) {
     const GstStructure *line = gst_message_get_structure(message);
@@ -63,11 +69,24 @@ Events *events_new(const Config *config, GCancellable *stop) {
   g_autofree char *location = locate(config);
   gst_util_set_object_arg(G_OBJECT(events->sink), "emit", "tracks");
   g_object_set(events->sink, "location", location, "source", config->name, "zones", config->zones,
-               "post-messages", TRUE, NULL);
+               "post-messages", TRUE, "camera-time", FALSE, NULL);
   config_apply(config, events->pipeline);
   gst_bus_set_sync_handler(GST_ELEMENT_BUS(events->pipeline), on_message, events, NULL);
-  gst_element_set_state(events->pipeline, GST_STATE_PLAYING);
+  if (gst_element_set_state(events->pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE &&
+      !g_uri_peek_scheme(location))
+    events->can_restart = TRUE;
   return events;
+}
+
+gboolean events_need_restart(Events *events) {
+  return g_atomic_int_get(&events->needs_restart);
+}
+
+void events_restart(Events *events) {
+  gst_element_set_state(events->pipeline, GST_STATE_NULL);
+  g_atomic_int_set(&events->needs_restart, FALSE);
+  g_free(storage_open(events->config, NULL));
+  gst_element_set_state(events->pipeline, GST_STATE_PLAYING);
 }
 
 gboolean events_free(Events *events) {

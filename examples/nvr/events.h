@@ -8,8 +8,11 @@
 
 typedef struct Events Events;
 
-/* An error, now or later, is printed and cancels @stop. */
+/* An error, now or later, is printed. It cancels @stop, unless it is that of a file which has been
+ * open: the sink then needs a restart, while it is given nothing, and after that a new stream. */
 Events *events_new(const Config *config, GCancellable *stop);
+gboolean events_need_restart(Events *events);
+void events_restart(Events *events);
 
 /* Waits for the queue to drain. Returns whether there was no error. */
 gboolean events_free(Events *events);

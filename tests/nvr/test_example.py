@@ -162,3 +162,21 @@ def test_a_failing_analysis_costs_no_recording(nvr, program, cameras, detector, 
     assert "connecting again" not in recorder.output()
     assert not re.search(r"(CRITICAL|WARNING) \*\*", recorder.output())
     assert min(probe(path)[2] for path in tmp_path.glob("*/*.mkv")) > 0
+
+
+def test_events_go_on_once_a_full_disk_has_room(nvr, program, cameras, detector, tmp_path):
+    events = tmp_path / "events.jsonl"
+    events.symlink_to("/dev/full")
+    (tmp_path / "cameras.ini").write_text(
+        f"folder=.\nmodel={detector}\nevents={events}\n[camera door]\nurl={cameras.url('h264')}\n"
+    )
+    recorder = program("nvr", nvr, "cameras.ini")
+    recorder.start()
+    recorder.wait_until(lambda: "No space left" in recorder.output(), "the error")
+    events.unlink()
+    recorder.wait_until(lambda: list(tmp_path.glob("door/*.jpg")), "a snapshot")
+    assert recorder.stop() == 1
+    assert "connecting again" not in recorder.output()
+    lines = [json.loads(line) for line in whole_lines(events)]
+    assert (lines[0]["event"], lines[-1]["event"]) == ("start", "end")
+    assert not any("clock" in line for line in lines)
