@@ -98,8 +98,9 @@ gboolean hv_wishes_resolve(const HvWishes *wishes, const HvPreprocess *user, HvP
           error, HV_ERROR_SETTINGS,
           "Nothing says how the input of %s is normalised. Set scale, mean and std on "
           "hiptensorconvert as in training, where a value is (pixel * scale - mean) / std, "
-          "or put a .modelinfo or the model's config beside it",
-          model->path);
+          "or put a .modelinfo or the model's config beside it%s",
+          model->path,
+          model->has_foreign_config ? ". The config there has another size and other classes" : "");
     if (model == wishes->clamped && HV_TYPE_IS_FLOAT(model->input.shape.type) &&
         !survives_clamp(&own))
       return hv_fail(error, HV_ERROR_SETTINGS,

@@ -32,13 +32,15 @@ static JsonNode *read_general_config(const char *path, gboolean needed, HvFiles 
   return root;
 }
 
-/* A DETR has one more value than classes. */
-static gboolean may_have_classes(const HvModelPort *output, const HvLabels *labels) {
+/* By the @labels, or else by their @count. A DETR has one more value than classes. */
+static gboolean may_have_classes(const HvModelPort *output, const HvLabels *labels, double count) {
   gboolean may = !output->ranked;
   for (guint i = output->shape.rank > 1; i < output->shape.rank; i++) {
     gint64 values = output->shape.dims[i];
-    may |= values == HV_DIM_FREE || hv_labels_check_count(labels, values, NULL) ||
-           hv_labels_check_count(labels, values - 1, NULL);
+    for (int extra = 0; extra <= 1; extra++)
+      may |= labels ? hv_labels_check_count(labels, values - extra, NULL)
+                    : (double)(values - extra) == count;
+    may |= values == HV_DIM_FREE;
   }
   return may;
 }
@@ -54,12 +56,14 @@ static gboolean are_anothers(const HvModel *model, HvConfig image, HvConfig gene
   hv_transformers_read(&told, &image, &general);
   hv_timm_read(&told, &general);
   hv_labels_from_config(general.path, general.object, &labels, NULL);
-  if (!labels || !told.width || !hv_shape_image_axes(&told.input.shape, &axes, NULL))
+  double count = hv_config_number(&general, "num_classes", 0);
+  if ((!labels && count <= 0) || !told.width ||
+      !hv_shape_image_axes(&told.input.shape, &axes, NULL))
     return FALSE;
   gint64 width = told.input.shape.dims[axes.width];
   gboolean fits = width == HV_DIM_FREE || width == told.width;
   for (guint i = 0; i < model->n_outputs; i++)
-    fits |= may_have_classes(&model->outputs[i], labels);
+    fits |= may_have_classes(&model->outputs[i], labels, count);
   return !fits;
 }
 
@@ -76,7 +80,8 @@ gboolean hv_config_files_read(HvModel *model, HvFiles *files, GError **error) {
 
   HvConfig general = {general_path, hv_json_object(general_root), &cause};
   HvConfig image = {image_path, hv_json_object(image_root), &cause};
-  if (!cause && are_anothers(model, image, general))
+  model->has_foreign_config = !cause && are_anothers(model, image, general);
+  if (model->has_foreign_config)
     return TRUE;
   hv_transformers_read(model, &image, &general);
   hv_timm_read(model, &general);

@@ -29,7 +29,8 @@ typedef struct {
   HvPreprocess preprocess;
   int width, height; /* the size that a config names, for a graph that leaves it open; or 0 */
   HvLabels *labels;  /* or NULL */
-  gboolean lacks_objectness; /* its metadata shows that it is no YOLOX or YOLOv5 */
+  gboolean has_foreign_config; /* beside it, which was not read */
+  gboolean lacks_objectness;   /* its metadata shows that it is no YOLOX or YOLOv5 */
 } HvModel;
 
 /* Any thread may call. While its files are unchanged, a path's callers share one model. */

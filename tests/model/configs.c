@@ -14,6 +14,7 @@ typedef struct {
 #define TIMM_NORMALISATION "(v*1/255-0.5,0.5,0.5)/0.25,0.25,0.25"
 #define TIMM_DEFAULTS "crop fraction=0.875 bicubic antialiased rgb " TIMM_NORMALISATION
 #define LABELLED_TIMM TIMM("}, 'label_names': {'0': 'a', '1': 'b'")
+#define COUNTED_TIMM TIMM("}, 'num_classes': 1000, 'more': {")
 #define PADDED                                                                                     \
   ", 'size': {'max_height': 480, 'max_width': 480}, 'do_pad': true, 'pad_size': {'height': 480, "  \
   "'width': 480}"
@@ -77,6 +78,8 @@ static const Case cases[] = {
      .config = TIMM(", 'interpolation': 'lanczos'")},
     /* Another model's config; and its own, with another size or other outputs. */
     {UNIT, .modelinfo = "[x]\nranges=0,1", .config = LABELLED_TIMM, .onnx = "input x 1 1,3,416,416\noutput y 1 1,3549,85"},
+    {UNIT, .modelinfo = "[x]\nranges=0,1", .config = COUNTED_TIMM, .onnx = "input x 1 1,3,416,416\noutput y 1 1,3549,85"},
+    {"192x160 " TIMM_DEFAULTS, .config = COUNTED_TIMM, .onnx = "input x 1 1,3,288,288\noutput y 1 1,1000"},
     {"192x160 " TIMM_DEFAULTS " 'a'", .config = LABELLED_TIMM, .onnx = "input x 1 1,3,288,288\noutput y 1 1,2"},
     {"192x160 " TIMM_DEFAULTS " 'a'", .config = LABELLED_TIMM, .onnx = "input x 1 1,3,160,192\noutput y 1 1,512"},
     {"", .config = "{'mean': 3, 'size': 'large', 'labels': ['a'], 'input_size': 4}"},
