@@ -29,10 +29,10 @@ static const char *find_dark(HvMotionMask *mask, cairo_surface_t *image) {
   const guint8 *data = cairo_image_surface_get_data(image);
   gssize stride = cairo_image_surface_get_stride(image);
   gboolean varies = FALSE, has_both = FALSE;
-  int shaded = 0; /* pixels that are neither flat nor on an edge */
+  int grain = 0; /* small steps in the mid-tones that go against the last; a soft edge has none */
   u8 *dark = mask->dark;
   for (int y = 0; y < mask->height; y++) {
-    for (int x = 0, before = 0; x < mask->width; x++, dark++) {
+    for (int x = 0, before = 0, slope = 0; x < mask->width; x++, dark++) {
       /* The colours are multiplied by alpha. */
       u32 pixel = (u32)hv_load(data + y * stride, 4, x), white = 255 - (pixel >> 24);
       int level = (int)(white + lrintf(hv_gray((float)(pixel >> 16 & 255),
@@ -40,13 +40,15 @@ static const char *find_dark(HvMotionMask *mask, cairo_surface_t *image) {
       *dark = level < 128;
       varies |= pixel != hv_load(data, 4, 0);
       has_both |= *dark != mask->dark[0];
-      shaded += level != before && ABS(level - before) < SHADE && ABS(level - 128) < 128 - SHADE;
+      int step = level - before;
+      grain += step * slope < 0 && ABS(step) < SHADE && ABS(level - 128) < 128 - SHADE;
+      slope = step ?: slope;
       before = level;
     }
   }
-  if (shaded > mask->width * mask->height / 8)
+  if (grain > mask->width * mask->height / 128)
     return "looks like a photograph, whose shadows would be ignored too. Save only what you "
-           "painted";
+           "painted, in plain black";
   return has_both || !varies ? NULL
                              : "is all dark or all light. Paint what is to be ignored black, and "
                                "leave the rest white or transparent";

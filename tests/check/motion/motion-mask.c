@@ -14,6 +14,7 @@ typedef struct {
 
 static const Kind kinds[] = {
     {160, 120, 8, 0, 1, "\0", "\xff", NULL, NULL},
+    {160, 120, 8, 0, 1, "\0", "/", NULL, NULL},
     {8, 4, 1, 0, 0, NULL, NULL, NULL, NULL},
     {640, 360, 16, 0, 2, "\x10\xff", "\xf0\0", NULL, NULL},
     {333, 77, 8, 2, 3, "\xed\x1c\x24", "\xff\xff\xff", NULL, NULL},
@@ -37,7 +38,8 @@ static void add_chunk(GByteArray *file, const char *type, const void *data, guin
   g_byte_array_append(file, (guint8 *)&word, 4);
 }
 
-/* With ink on the first half of the first quarter of the rows. A paper of "~" is a shaded wall. */
+/* With ink on the first half of the first quarter of the rows. A paper of "~" is a grainy wall,
+ * and one of "/" fades evenly. */
 static GByteArray *png_new(Kind kind) {
   g_autoptr(GByteArray) rows = g_byte_array_new();
   for (int y = 0; y < kind.height; y++) {
@@ -46,8 +48,9 @@ static GByteArray *png_new(Kind kind) {
       g_byte_array_append(rows, (const guint8 *)(4 * y < kind.height ? "\x0f" : "\xff"), 1);
     for (int x = 0; x < kind.width && kind.size > 0; x++) {
       const char *pixel = 2 * x < kind.width && 4 * y < kind.height ? kind.ink : kind.paper;
-      guint8 wall = 60 + x + y % 3;
-      g_byte_array_append(rows, *pixel == '~' ? &wall : (const guint8 *)pixel, kind.size);
+      guint8 wall = *pixel == '/' ? 130 + x * 3 / 4 : 60 + x + x % 3;
+      g_byte_array_append(rows, *pixel == '~' || *pixel == '/' ? &wall : (const guint8 *)pixel,
+                          kind.size);
     }
   }
   g_autoptr(GZlibCompressor) zlib = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB, 1);
