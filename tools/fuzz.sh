@@ -23,7 +23,8 @@ fuzz_readers() (
   # Each input is written as a file, which on a disk would take most of the time.
   scratch=$(mktemp -d -p /dev/shm)
   trap 'rm -rf "$scratch"' EXIT
-  for file in labels.txt m.modelinfo config.json preprocessor_config.json m.onnx cameras.ini; do
+  for file in labels.txt m.modelinfo config.json preprocessor_config.json m.onnx mask.png \
+    location cameras.ini; do
     [[ $file == cameras.ini ]] && program=cameras || program=readers
     say "fuzzing $file"
     mkdir -p "$scratch/$file/corpus"

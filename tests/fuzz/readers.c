@@ -1,9 +1,12 @@
 /* libFuzzer's target for the readers of files. It works in the current folder, where HV_FUZZ names
  * the file that each input becomes, and first writes that file's seeds into corpus/. */
+#include <cairo.h>
 #include <glib/gstdio.h>
 
+#include "events/address.h"
 #include "fixture.h"
 #include "model/model.h"
+#include "motion/mask.h"
 
 #define TIMM                                                                                       \
   "{\"label_names\": [\"n1\", \"n2\"], \"label_descriptions\": {\"n1\": \"cat\"}, "                \
@@ -39,6 +42,9 @@ static const struct {
      "{\"feature_extractor_type\": \"LevitFeatureExtractor\", \"size\": 256, \"do_pad\": true, "
      "\"crop_size\": [224, 224], \"do_center_crop\": true, \"keep_aspect_ratio\": false, "
      "\"resample\": \"box\", \"rescale_offset\": true, \"do_flip_channel_order\": true}"},
+    {"location", "mqtts://ann:p%2Fss@[::1]:8883/cameras/yard%20%231"},
+    {"location", "mqtt://broker/a/+/b"},
+    {"mask.png", ""},
     {"m.onnx", CLASSIFIER "weight w\nweight v m.onnx\nconstant c ./m.onnx"},
     {"m.onnx", "input x 2 ?,h,w,channels\noutput y 10 n,1\noutput z 1 unranked\nnode Exp x e\n"
                "node Div e,x d\nnode Concat x,d y\nnode LogSoftmax x l\nnode Reshape l z"},
@@ -59,6 +65,14 @@ static void store_onnx(const char *path, const char *description) {
   store(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
+static void store_mask(const char *path) {
+  cairo_surface_t *image = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, 4, 3);
+  cairo_image_surface_get_data(image)[3] = 255;
+  cairo_surface_mark_dirty(image);
+  g_assert_true(cairo_surface_write_to_png(image, path) == CAIRO_STATUS_SUCCESS);
+  cairo_surface_destroy(image);
+}
+
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv) {
   g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
   g_setenv("GST_REGISTRY_DISABLE", "yes", TRUE);
@@ -71,6 +85,8 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv) {
       continue;
     if (g_str_has_suffix(file, ".onnx"))
       store_onnx(path, seeds[i].text);
+    else if (g_str_has_suffix(file, ".png"))
+      store_mask(path);
     else
       store(path, seeds[i].text, strlen(seeds[i].text));
   }
@@ -97,11 +113,31 @@ static gboolean read_model(GError **error) {
   return TRUE;
 }
 
+static gboolean read_mask(GError **error) {
+  g_autofree HvMotionMask *mask = hv_motion_mask_read(file, error);
+  g_assert_true(!mask || (mask->width > 0 && mask->width <= HV_MAX_MASK_SIDE));
+  return mask != NULL;
+}
+
+/* A property's text, which is UTF-8. */
+static gboolean read_location(const guint8 *data, size_t size, GError **error) {
+  g_autofree char *location = g_utf8_make_valid((const char *)data, (gssize)size);
+  g_auto(HvAddress) address = {0};
+  g_free(hv_location_without_credentials(location));
+  if (!hv_address_parse(&address, location, error) || !hv_address_check(&address, error))
+    return FALSE;
+  g_assert_true(!strpbrk(address.topic, "+#") && g_utf8_validate(address.topic, -1, NULL));
+  return TRUE;
+}
+
 /* Any input gives either a result within its bounds, or an error that can be shown. */
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
   store(file, data, size);
   g_autoptr(GError) error = NULL;
-  gboolean ok = g_str_equal(file, "labels.txt") ? read_labels(&error) : read_model(&error);
+  gboolean ok = g_str_equal(file, "labels.txt") ? read_labels(&error)
+                : g_str_equal(file, "mask.png") ? read_mask(&error)
+                : g_str_equal(file, "location") ? read_location(data, size, &error)
+                                                : read_model(&error);
   g_assert_true(ok ? !error : error && g_utf8_validate(error->message, -1, NULL));
   return 0;
 }

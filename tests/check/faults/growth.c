@@ -1,11 +1,12 @@
-/* Prints each element's CPU time and memory for a buffer of a usual size, and of ten times that. It
- * is run by hand, with GST_PLUGIN_PATH set; docs/limits.md has its figures. */
+/* Prints each element's CPU time and memory for a buffer of a usual size, and of ten times that.
+ * The memory must grow in proportion; the times are only shown, for docs/limits.md. */
 #include <malloc.h>
 
 #include "camera.h"
 #include "frame.h"
 
 #define ROUNDS 7
+#define SLACK_KIB 2048 /* for what the threads of a model hold just then */
 #define MOST_STEPS 7
 #define TENSOR "tensor/strided,type=float32,dims="
 #define FRAMES "video/x-raw,format=NV12,framerate=25/1,width=1920,height=#"
@@ -137,7 +138,7 @@ static void measure(const Row *row, const char *const *steps, guint size, Cost *
     harness_free(harnesses[s]);
 }
 
-GST_START_TEST(print_growth)
+GST_START_TEST(memory_grows_in_proportion)
 {
   const Row *row = &rows[__i__];
   const char *const *steps = row->caps ? row->steps : recorder;
@@ -145,17 +146,22 @@ GST_START_TEST(print_growth)
   measure(row, steps, row->usual * 10, large); /* so that what is set up once is there */
   measure(row, steps, row->usual, usual);
   measure(row, steps, row->usual * 10, large);
-  for (guint s = 0; s < MOST_STEPS && steps[s]; s++)
+  for (guint s = 0; s < MOST_STEPS && steps[s]; s++) {
     g_print("%7u %-10s %7.0f to %7.0f us (x%4.1f) %6.0f to %6.0f KiB  %s\n", row->usual, row->what,
             usual[s].microseconds, large[s].microseconds,
             large[s].microseconds / usual[s].microseconds, usual[s].kibibytes, large[s].kibibytes,
             steps[s]);
+    /* GstAnalyticsRelationMeta has a byte for each pair of an object, a track or a class. */
+    double entries = row->caps ? 0 : 3 * 10.0 * row->usual;
+    double most = 12 * MAX(usual[s].kibibytes, 0) + SLACK_KIB + entries * entries / 1024;
+    fail_unless(large[s].kibibytes <= most, "%s: %.0f KiB", steps[s], large[s].kibibytes);
+  }
 }
 GST_END_TEST
 
 static void add_tests(TCase *tests) {
   use_models(tests);
-  tcase_add_loop_test(tests, print_growth, 0, G_N_ELEMENTS(rows));
+  tcase_add_loop_test(tests, memory_grows_in_proportion, 0, G_N_ELEMENTS(rows));
 }
 
 TEST_MAIN("growth", add_tests)

@@ -37,6 +37,10 @@ static const Case cases[] = {
     {FLOATS("<2,3,4,5>", 120), .elements = "hipbrightness alphas=<0.5,2> rois=<0,0,2,2,1,1,3,3>"},
     {FLOATS("<2,3,4,5>", 120), .elements = "hipbrightness alpha=0.5 ! " TENSOR "<2,4,5,3>"},
     {NV12, .elements = "hiptensorconvert ! " TENSOR "<1,3,8,8>"},
+    /* So large that uploads take turns on streams. */
+    {"video/x-raw,format=NV12,width=1024,height=704,framerate=50/1",
+     sizeof(guint8[704 * 3 / 2][1024]),
+     .elements = "hiptensorconvert roi=<0,0,32,24> ! " TENSOR "<1,3,8,8>"},
     {NV12, .elements = "hiptensorconvert frames-per-tensor=2 ! " TENSOR "<2,3,8,8>"},
     {NV12, .elements = "hiptensorconvert regions=objects ! " TENSOR "<0,3,8,8>"},
     {NV12, .elements = "hipmotion ! hiptensorconvert regions=motion ! " TENSOR "<0,3,8,8>"},

@@ -96,7 +96,10 @@ static GstBuffer *store_in_hip(const Picture *picture) {
 static GstBuffer *store(LifeSource *self, const Picture *picture) {
   if (self->look.place == IN_HIP)
     return store_in_hip(picture);
-  GstBuffer *buffer = picture_store(picture, some_storage(self->look.storage));
+  Storage storage = some_storage(self->look.storage);
+  /* Some are so large that their uploads take turns on streams. */
+  storage.padding += self->look.storage % 7 == 0 ? (1 << 20) / self->look.height : 0;
+  GstBuffer *buffer = picture_store(picture, storage);
   if (self->look.place == IN_OFFERED) {
     GstMemory *memory = gst_allocator_alloc(self->offered, gst_buffer_get_size(buffer), NULL);
     GstMapInfo map;
