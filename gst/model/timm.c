@@ -6,7 +6,7 @@
 static void read_fit(HvModel *model, const HvConfig *config, const double mean[3]) {
   double fraction = hv_config_number(config, "crop_pct", 0.875);
   const char *mode = hv_config_string(config, "crop_mode", "center");
-  gboolean grey_border = mean[0] == mean[1] && mean[0] == mean[2];
+  gboolean grey_border = mean[0] == mean[1] && mean[0] == mean[2] && mean[0] >= 0 && mean[0] <= 1;
   if (fraction <= 0) {
     hv_config_reject(config, "crop_pct", "above 0");
   } else if (fraction > 1) {

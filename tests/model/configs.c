@@ -76,6 +76,7 @@ static const Case cases[] = {
     {"!config.json:1|JSON", .config = "{'pretrained_cfg': {"},
     {"192x160 crop fraction=0.875 nearest rgb " UNIT, .modelinfo = "[x]\nfilter=nearest\nscale=1/255",
      .config = TIMM(", 'interpolation': 'lanczos'")},
+    {"!config.json|crop_mode|mean", .config = "{'pretrained_cfg': {'crop_pct': 1, 'crop_mode': 'border', 'mean': [1.5]}}"},
     /* Another model's config; and its own, with another size or other outputs. */
     {UNIT, .modelinfo = "[x]\nranges=0,1", .config = LABELLED_TIMM, .onnx = "input x 1 1,3,416,416\noutput y 1 1,3549,85"},
     {UNIT, .modelinfo = "[x]\nranges=0,1", .config = COUNTED_TIMM, .onnx = "input x 1 1,3,416,416\noutput y 1 1,3549,85"},
