@@ -3,7 +3,11 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define PIECE (64 << 10)
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#define PIECE (128 << 10)
 #define LEAST_BYTES (1 << 20) /* that are worth waking the helpers for */
 #define MOST_HELPERS 7
 
@@ -24,6 +28,22 @@ static struct {
   atomic_bool hurried;
 } copy;
 
+/* Only the GPU reads what is written, so no core need fetch those lines or keep them. */
+static void copy_past_caches(guint8 *to, const guint8 *from, gsize bytes) {
+  gsize done = 0;
+#ifdef __SSE2__
+  for (__m128i line[4]; done + sizeof line <= bytes; done += sizeof line) {
+    memcpy(line, from + done, sizeof line);
+    _mm_stream_si128((__m128i *)(to + done), line[0]);
+    _mm_stream_si128((__m128i *)(to + done) + 1, line[1]);
+    _mm_stream_si128((__m128i *)(to + done) + 2, line[2]);
+    _mm_stream_si128((__m128i *)(to + done) + 3, line[3]);
+  }
+  _mm_sfence();
+#endif
+  memcpy(to + done, from + done, bytes - done);
+}
+
 /* The fields are read only with a piece in hand, without which the copy cannot end. */
 static gboolean copy_piece(void) {
   size_t left = copy.untaken;
@@ -32,7 +52,7 @@ static gboolean copy_piece(void) {
   if (left == 0)
     return FALSE;
   gsize at = (left - 1) * PIECE;
-  memcpy(copy.to + at, copy.from + at, MIN(PIECE, copy.bytes - at));
+  copy_past_caches(copy.to + at, copy.from + at, MIN(PIECE, copy.bytes - at));
   copy.uncopied--;
   return TRUE;
 }

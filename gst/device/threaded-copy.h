@@ -3,5 +3,5 @@
 
 #include <glib.h>
 
-/* Returns when all is copied. Any thread may call. */
+/* @to is aligned to 16 bytes. Returns when all is copied. Any thread may call. */
 void hv_threaded_copy(void *to, const void *from, gsize bytes);

@@ -164,7 +164,8 @@ GST_START_TEST(the_tensor_rides_on_the_copy_that_a_plain_sink_needs)
 }
 GST_END_TEST
 
-static const Conversion corner = {.width = 13, .height = 9, .roi = {0, 0, 30, 20}};
+/* The last pixels of a frame whose size is no multiple of a cache line. */
+static const Conversion corner = {.width = 13, .height = 9, .roi = {998, 1005, 30, 20}};
 
 /* Each comes on another stream than the last. A tensor that is dropped unread leaves its memory to
  * the next. */
@@ -174,7 +175,7 @@ GST_START_TEST(large_frames_keep_their_order_on_the_device)
   g_autoptr(GPtrArray) pictures = pictures_new();
   GstBuffer *kept[4];
   for (int i = 0; i < 8; i++) {
-    Picture *picture = picture_new("GRAY8", 1024, 1024);
+    Picture *picture = picture_new("GRAY8", 1028, 1025);
     g_ptr_array_add(pictures, picture);
     announce(harness, picture);
     kept[i / 2] = exchange(harness, picture_buffer(picture));
@@ -193,7 +194,7 @@ GST_START_TEST(a_large_frame_that_gets_no_stream_is_an_error)
     return;
   }
   g_autoptr(GstHarness) harness = conversion_harness(&corner);
-  g_autoptr(Picture) picture = picture_new("GRAY8", 1024, 1024);
+  g_autoptr(Picture) picture = picture_new("GRAY8", 1028, 1025);
   check_next(harness, &corner, picture);
   hipsim_hooks_find()->fail_nth(HIPSIM_STREAM, 1);
   expect_refusal(harness, picture_buffer(picture), "could not create a stream");
