@@ -185,7 +185,7 @@ GST_START_TEST(two_outputs_are_read_together)
   gst_util_set_object_arg(harness_child(harness, "it"), "activation", "sigmoid");
   gst_buffer_unref(pass_buffer(harness, frame_new(first, logits, second, boxes, NULL)));
   assert_reported(harness, 0, "2=0.99@0,0-16,12 1=0.88@16,12-48,36");
-  assert_refused(harness, frame_new(first, logits, NULL), "not the tensor", second);
+  end_with_refusal(harness, frame_new(first, logits, NULL), "not the tensor", second);
 }
 GST_END_TEST
 
@@ -236,7 +236,7 @@ GST_START_TEST(what_cannot_be_read_is_one_error)
   g_autoptr(Array) array = array_new("%s", refusal[1]);
   GstHarness *harness = harness_new("hipdetect %s", refusal[0]);
   send_caps(harness, tensor_caps(refusal[1]));
-  assert_refused(harness, array_to_buffer(array), refusal[2], refusal[3]);
+  end_with_refusal(harness, array_to_buffer(array), refusal[2], refusal[3]);
 }
 GST_END_TEST
 
@@ -265,7 +265,7 @@ GST_START_TEST(miscounted_labels_choose_no_other_format)
   GstHarness *harness = harness_new("hipdetect labels=labels.txt");
   send_caps(harness, tensor_caps(description));
   const char *const *texts = miscounts[__i__].texts;
-  assert_refused(harness, array_to_buffer(array), texts[0], texts[1]);
+  end_with_refusal(harness, array_to_buffer(array), texts[0], texts[1]);
 }
 GST_END_TEST
 
@@ -297,7 +297,7 @@ GST_START_TEST(boxes_must_fit_their_scores)
   GstHarness *harness = harness_new("hipdetect");
   send_frame_caps(harness, "logits", "float32 <1,2,3>", "pred_boxes",
                   __i__ ? "float16 <1,2,4>" : "float32 <1,3,4>", NULL);
-  assert_refused(harness, frame_new(NULL), "must be float32 [1,2,4]", NULL);
+  end_with_refusal(harness, frame_new(NULL), "must be float32 [1,2,4]", NULL);
 }
 GST_END_TEST
 

@@ -246,7 +246,7 @@ GST_START_TEST(object_labels_are_those_of_the_detector)
   send_frame_caps(harness, "out", "float32 <1,3,6>", NULL);
   gst_buffer_unref(pass_buffer(harness, frame_new(NULL)));
   if (cases[__i__].error) {
-    assert_refused(harness, frame_new("out", boxes, NULL), "object-labels", cases[__i__].error);
+    end_with_refusal(harness, frame_new("out", boxes, NULL), "object-labels", cases[__i__].error);
     return;
   }
   g_autoptr(GstBuffer) frame = pass_buffer(harness, frame_new("out", boxes, NULL));

@@ -69,9 +69,3 @@ void assert_detects(GstHarness *harness, const Array *array, const char *expecte
   assert_reported(harness, 0, expected);
   assert_attached(result, expected);
 }
-
-void assert_refused(GstHarness *harness, GstBuffer *buffer, const char *first, const char *second) {
-  fail_unless_equals_int(gst_harness_push(harness, buffer), GST_FLOW_ERROR);
-  expect_error(harness_bus(harness), first, second, NULL);
-  harness_free(harness);
-}

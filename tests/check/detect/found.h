@@ -24,6 +24,3 @@ void assert_attached(GstBuffer *buffer, const char *expected);
 
 /* Passes @array as a payload, whose one image must give @expected both ways. */
 void assert_detects(GstHarness *harness, const Array *array, const char *expected);
-
-/* Pushes @buffer, and expects an error with both texts. Frees @harness. */
-void assert_refused(GstHarness *harness, GstBuffer *buffer, const char *first, const char *second);

@@ -17,12 +17,6 @@ static GstBuffer *zeros_new(gsize bytes) {
   return buffer;
 }
 
-/* Takes @harness and @buffer. */
-static void end_with_refusal(GstHarness *harness, GstBuffer *buffer, const char *text) {
-  expect_refusal(harness, buffer, text);
-  harness_free(harness);
-}
-
 static GstHarness *start(const char *elements, const char *caps) {
   GstHarness *harness = harness_new("%s", elements);
   gst_harness_set_src_caps_str(harness, caps);
@@ -62,7 +56,7 @@ static const struct {
 GST_START_TEST(what_is_past_a_limit_is_refused_by_its_name)
 {
   end_with_refusal(start(excesses[__i__].elements, excesses[__i__].caps),
-                   zeros_new(excesses[__i__].bytes), excesses[__i__].limit);
+                   zeros_new(excesses[__i__].bytes), excesses[__i__].limit, NULL);
 }
 GST_END_TEST
 
@@ -82,7 +76,7 @@ GST_START_TEST(a_list_has_a_limit)
   GstHarness *harness = harness_new("%s name=it", lists[__i__].element);
   gst_util_set_object_arg(harness_child(harness, "it"), lists[__i__].property, list->str);
   gst_harness_set_src_caps_str(harness, lists[__i__].caps);
-  end_with_refusal(harness, zeros_new(48), "limit of 65536");
+  end_with_refusal(harness, zeros_new(48), "limit of 65536", NULL);
 }
 GST_END_TEST
 
@@ -104,7 +98,7 @@ GST_START_TEST(objects_have_a_limit)
   GstHarness *harness =
       start(__i__ ? "hiptrack" : "hiptensorconvert regions=objects", VIDEO("GRAY8", 8, 8));
   end_with_refusal(harness, add_objects(zeros_new(64), &(GstVideoRectangle){0, 0, 4, 4}, 1, 2001),
-                   __i__ ? "at most 2000" : "limit of 1024");
+                   __i__ ? "at most 2000" : "limit of 1024", NULL);
 }
 GST_END_TEST
 
@@ -147,7 +141,7 @@ GST_START_TEST(a_frame_whose_metas_lie_is_refused)
       GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta(frame);
       *crop = (GstVideoCropMeta){crop->meta, box[0], box[1], box[2], box[3]};
     }
-    end_with_refusal(start(readers[i], VIDEO("NV12", 8, 8)), frame, lies[__i__].fault);
+    end_with_refusal(start(readers[i], VIDEO("NV12", 8, 8)), frame, lies[__i__].fault, NULL);
   }
 }
 GST_END_TEST
@@ -169,7 +163,7 @@ GST_START_TEST(a_tensor_whose_meta_lies_is_refused)
     send_frame_caps(harness, ID_LOGITS, "float32 <0,4>", NULL);
     GstBuffer *frame = frame_new(ID_LOGITS, tensor, NULL);
     gst_buffer_get_tensor_meta(frame)->tensors[0]->dims[0] = rows[__i__];
-    end_with_refusal(harness, frame, __i__ == 1 ? "16 bytes" : "64 GiB");
+    end_with_refusal(harness, frame, __i__ == 1 ? "16 bytes" : "64 GiB", NULL);
   }
 }
 GST_END_TEST

@@ -161,15 +161,11 @@ GST_START_TEST(a_payload_that_does_not_fit_is_refused)
 {
   GstHarness *harness = harness_new("hipinference model=negate.onnx");
   gst_harness_set_src_caps_str(harness, "tensor/strided,type=float32,dims=<1,5>");
-  assert_equals_int(gst_harness_push(harness, rows_new(0, 1, 1)), GST_FLOW_ERROR);
-  expect_error(harness_bus(harness), "negate.onnx takes", "5", NULL);
-  harness_free(harness);
+  end_with_refusal(harness, rows_new(0, 1, 1), "negate.onnx takes", "5");
 
   write_onnx("two.onnx", TWO_OUTPUTS);
   harness = rows_harness_new("model=two.onnx");
-  assert_equals_int(gst_harness_push(harness, rows_new(0, 1, 1)), GST_FLOW_ERROR);
-  expect_error(harness_bus(harness), "set output", "size, minus", NULL);
-  harness_free(harness);
+  end_with_refusal(harness, rows_new(0, 1, 1), "set output", "size, minus");
 }
 GST_END_TEST
 

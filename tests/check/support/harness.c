@@ -168,9 +168,20 @@ void expect_error(GstBus *bus, ...) {
     fail_if(is_ours(other), "%s posted a second error", GST_MESSAGE_SRC_NAME(other));
 }
 
-void expect_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause) {
+static void push_refused(GstHarness *harness, GstBuffer *buffer, const char *cause,
+                         const char *detail) {
   GstFlowReturn flow = gst_harness_push(harness, buffer);
   fail_unless(flow == GST_FLOW_ERROR, "%s, instead of '%s'", gst_flow_get_name(flow), cause);
-  expect_error(harness_bus(harness), cause, NULL);
+  expect_error(harness_bus(harness), cause, detail, NULL);
   fail_unless_equals_int(gst_harness_buffers_in_queue(harness), 0);
+}
+
+void expect_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause) {
+  push_refused(harness, buffer, cause, NULL);
+}
+
+void end_with_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause,
+                      const char *detail) {
+  push_refused(harness, buffer, cause, detail);
+  harness_free(harness);
 }

@@ -52,3 +52,7 @@ void expect_error(GstBus *bus, ...) G_GNUC_NULL_TERMINATED;
 
 /* Takes @buffer, which must fail with an error that holds @cause, and let nothing out. */
 void expect_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause);
+
+/* The same, for an error that holds @detail too, unless that is NULL. Frees @harness. */
+void end_with_refusal(GstHarness *harness, GstBuffer *buffer, const char *cause,
+                      const char *detail);

@@ -93,9 +93,7 @@ GST_START_TEST(a_tensor_unlike_its_caps_is_refused)
   send_frame_caps(harness, ID_LOGITS, "float32 <1,4>", NULL);
   GstBuffer *frame = frame_new(ID_LOGITS, tensor, NULL);
   gst_buffer_set_size(gst_buffer_get_tensor_meta(frame)->tensors[0]->data, 15);
-  fail_unless_equals_int(gst_harness_push(harness, frame), GST_FLOW_ERROR);
-  expect_error(harness_bus(harness), cases[__i__][1], "float32 [1,4]", NULL);
-  harness_free(harness);
+  end_with_refusal(harness, frame, cases[__i__][1], "float32 [1,4]");
 }
 GST_END_TEST
 
